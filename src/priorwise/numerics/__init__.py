@@ -1,0 +1,1 @@
+"""Special functions, interpolation, quadrature and roots, on floats and arrays alike."""

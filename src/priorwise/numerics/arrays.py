@@ -1,0 +1,140 @@
+"""Helpers that let one formula serve a single float and a batch."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Real: TypeAlias = Any
+"""A float for a single member, a float array for a batch."""
+
+Flags: TypeAlias = Any
+"""A bool for a single member, a boolean array for a batch."""
+
+Array: TypeAlias = NDArray[Any]
+Shape: TypeAlias = tuple[int, ...]
+
+TIE = 1e-12
+"""Values this close, in relative terms, differ only by rounding."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def quiet(function: Callable[P, T]) -> Callable[P, T]:
+    """Silence NumPy inside a formula that reaches its limits through inf and 0."""
+
+    @functools.wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def shape_of(value: Any) -> Shape:
+    """The shape of a number or an array, or the batch shape of a batched object."""
+    if isinstance(value, np.ndarray):
+        return value.shape
+    return () if isinstance(value, float) else getattr(value, "batch_shape", ())
+
+
+def plain(value: Any) -> Any:
+    """A Python number or label for a single value; an array as it is."""
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+        return value.item()
+    return value
+
+
+def where(condition: Flags, if_true: Real, if_false: Real) -> Real:
+    """``numpy.where``, without its cost on a single condition."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
+def rows_of(value: Any, rows: Any, shape: Shape) -> Any:
+    """The given rows of a value that broadcasts to ``shape``."""
+    own = shape_of(value)
+    if not own:
+        return value
+    if own == shape:
+        return value[rows]
+    if isinstance(value, np.ndarray):
+        return np.broadcast_to(value, shape)[rows]
+    return value.broadcast_to(shape)[rows]
+
+
+def amend(result: Real, mask: Flags, formula: Callable[..., Real], *args: Any) -> Real:
+    """Overwrite ``result`` where ``mask`` holds, evaluating ``formula`` only there."""
+    if not shape_of(mask):
+        return formula(*args) if mask else result
+    if not mask.any():
+        return result
+    shape = np.broadcast_shapes(shape_of(result), mask.shape)
+    if shape_of(result) != shape or not result.flags.writeable:
+        result = np.array(np.broadcast_to(result, shape))
+    rows = np.nonzero(np.broadcast_to(mask, shape))
+    result[rows] = formula(*(rows_of(arg, rows, shape) for arg in args))
+    return result
+
+
+def branch(
+    mask: Flags, if_true: Callable[..., Real], if_false: Callable[..., Real], *args: Any
+) -> Real:
+    """Evaluate each of two formulas only on its own side of ``mask``."""
+    if not shape_of(mask):
+        return if_true(*args) if mask else if_false(*args)
+    result = np.empty(np.broadcast_shapes(mask.shape, *map(shape_of, args)))
+    return amend(amend(result, mask, if_true, *args), ~mask, if_false, *args)
+
+
+def polynomial(x: Real, coefficients: tuple[float, ...]) -> Real:
+    """Horner's rule, lowest power first; far cheaper on a float than ``polyval``."""
+    total = coefficients[-1] * x
+    for coefficient in coefficients[-2:0:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[0]
+
+
+def last_axis(value: Real) -> Array:
+    """The value with a new last axis, to pair it with points or components."""
+    return np.asarray(value)[..., None]
+
+
+def pick(table: Array, index: Any) -> Any:
+    """``table[..., index]``, with one index for each member of the batch."""
+    if table.ndim == 1:
+        return table[index]
+    return table[(*np.indices(table.shape[:-1], sparse=True), index)]
+
+
+def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
+    """``searchsorted`` for each member, where ``table`` is sorted on its last axis."""
+    if table.ndim == 1:
+        return np.searchsorted(table, x, side="right" if inclusive else "left")
+    size = table.shape[-1]
+    count = np.zeros(np.broadcast_shapes(table.shape[:-1], np.shape(x)), np.intp)
+    for power in reversed(range(size.bit_length())):
+        trial = np.minimum(count + (1 << power), size)
+        entry = pick(table, trial - 1)
+        count = np.where(entry <= x if inclusive else entry < x, trial, count)
+    return count
+
+
+def log_sum_exp(logs: Array) -> Real:
+    """log Σ exp over the last axis, at a third of the cost of SciPy's."""
+    top = logs.max(axis=-1)
+    top = where(np.isfinite(top), top, 0.0)
+    return np.log(np.exp(logs - last_axis(top)).sum(axis=-1)) + top
+
+
+def weighted_sum(weights: Array, values: Array) -> Real:
+    """Σ weight·value over the last axis, where no weight cancels even an infinity."""
+    total = np.einsum("...k,...k->...", *np.broadcast_arrays(weights, values))
+    if np.isnan(total).any():
+        return np.where(weights > 0, weights * values, 0.0).sum(axis=-1)
+    return total

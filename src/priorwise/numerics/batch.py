@@ -1,0 +1,153 @@
+"""Immutable objects that hold one member or millions, and slice like arrays."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NoReturn, Self, TypeAlias
+
+import numpy as np
+
+from priorwise.numerics.arrays import Array, Shape, plain, shape_of
+from priorwise.numerics.checks import common_shape
+
+Change: TypeAlias = Callable[[Array, int], Array]
+
+
+class Batched:
+    """The base of beliefs, statistics, models and losses.
+
+    ``_fields`` names the attributes that vary over the batch, each with its number of
+    trailing axes that are not batch axes. The first has the full batch shape. A later
+    one that has trailing axes, or is itself batched, may lack the batch axes: all
+    members then share it.
+    """
+
+    _fields: ClassVar[dict[str, int]] = {}
+
+    def _hold(self, **fields: Any) -> None:
+        """Keep fields of one number a member, broadcast against each other."""
+        shape = common_shape(**fields)
+        if shape:
+            fields = {name: np.broadcast_to(v, shape) for name, v in fields.items()}
+        self.__dict__.update(fields)
+
+    @classmethod
+    def _of(cls, **fields: Any) -> Self:
+        """An instance from fields that are already valid and of one shape."""
+        instance = object.__new__(cls)
+        instance.__dict__.update(fields)
+        return instance
+
+    def _with(self, **fields: Any) -> Self:
+        """A copy with some fields replaced."""
+        copy = object.__new__(type(self))
+        state = copy.__dict__
+        state.update(self.__dict__)
+        state.update(fields)
+        if "_memo" in state:
+            del state["_memo"]
+        return copy
+
+    def _remember(self, name: str, compute: Callable[[], Any]) -> Any:
+        """Compute something costly once; slices and copies start afresh."""
+        memo = self.__dict__.setdefault("_memo", {})
+        if name not in memo:
+            memo[name] = compute()
+        return memo[name]
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} is immutable; make a new one.")
+
+    @property
+    def batch_shape(self) -> Shape:
+        """The shape of the batch: ``()`` for a single member."""
+        for name, axes in self._fields.items():
+            shape = shape_of(self.__dict__[name])
+            return shape[: len(shape) - axes]
+        return ()
+
+    def _rearranged(self, change: Change) -> Self:
+        def apply(value: Any, axes: int, may_share: bool) -> Any:
+            if isinstance(value, tuple):
+                return tuple(apply(item, axes, may_share) for item in value)
+            nested = isinstance(value, Batched)
+            if may_share and (axes or nested) and len(shape_of(value)) == axes:
+                return value
+            if nested:
+                return value._rearranged(lambda array, own: change(array, own + axes))
+            return plain(change(np.asarray(value), axes))
+
+        return self._with(
+            **{
+                name: apply(self.__dict__[name], axes, may_share=position > 0)
+                for position, (name, axes) in enumerate(self._fields.items())
+            }
+        )
+
+    def __getitem__(self, index: Any) -> Self:
+        parts = index if isinstance(index, tuple) else (index,)
+        if not any(part is Ellipsis for part in parts):
+            parts = (*parts, ...)
+        return self._rearranged(lambda array, axes: array[(*parts, *[slice(None)] * axes)])
+
+    def reshape(self, shape: int | Shape) -> Self:
+        """The same members in another batch shape."""
+        batch = np.broadcast_to(False, self.batch_shape).reshape(shape).shape
+        return self._rearranged(
+            lambda array, axes: array.reshape(batch + array.shape[array.ndim - axes :])
+        )
+
+    def broadcast_to(self, shape: Shape) -> Self:
+        """The members repeated to fill a larger batch, without copying."""
+        if shape == self.batch_shape:
+            return self
+        return self._rearranged(
+            lambda array, axes: np.broadcast_to(array, shape + array.shape[array.ndim - axes :])
+        )
+
+    def stacks_with(self, other: "Batched") -> bool:
+        """Whether both are of one class, which holds nothing but a few numbers a member."""
+        held = self.__dict__.keys() - {"_memo"}
+        simple = held == self._fields.keys() and not any(self._fields.values())
+        return type(other) is type(self) and simple
+
+    @classmethod
+    def stack(cls, members: Sequence[Self]) -> Self:
+        """Members that `stacks_with` each other, side by side on a new last axis."""
+        return cls._of(
+            **{
+                name: np.stack(np.broadcast_arrays(*(m.__dict__[name] for m in members)), -1)
+                for name in cls._fields
+            }
+        )
+
+    def __len__(self) -> int:
+        if not self.batch_shape:
+            raise TypeError(f"A single {type(self).__name__} has no length.")
+        return self.batch_shape[0]
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[position] for position in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords from which the constructor rebuilds this object."""
+        return {name: self.__dict__[name] for name in self._fields}
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={brief(value)}" for name, value in self.arguments().items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def brief(value: Any) -> str:
+    """A number, a list or an array in a few characters."""
+    value = plain(value)
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, np.ndarray) and value.ndim > 1:
+        return f"<{'×'.join(map(str, value.shape))} values>"
+    if not isinstance(value, np.ndarray | list | tuple):
+        return repr(value)
+    if len(value) > 6:
+        return f"[{brief(value[0])}, {brief(value[1])}, … {len(value):,} values]"
+    return f"[{', '.join(map(brief, value))}]"

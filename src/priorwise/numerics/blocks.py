@@ -1,0 +1,186 @@
+"""Run a formula over a large batch in cache-sized blocks, on every core."""
+
+import contextvars
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from priorwise.errors import NoAnswerError
+from priorwise.numerics.arrays import Array, Shape, shape_of
+from priorwise.numerics.checks import describe_place
+
+BLOCK_CELLS = 65_536
+MAX_THREADS = 8
+SERIAL_PRODUCT = 2**18  # OpenBLAS starts its own threads above this many terms
+
+_inside_block = contextvars.ContextVar("inside_block", default=False)
+
+
+def thread_count() -> int:
+    """The cores this process may use, or the number in ``PRIORWISE_THREADS``."""
+    setting = os.environ.get("PRIORWISE_THREADS", "")
+    if setting.isdecimal():
+        return max(int(setting), 1)
+    affinity = getattr(os, "sched_getaffinity", None)
+    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MAX_THREADS)
+
+
+def run_all(task: Callable[[Any], None], items: Iterable[Any], threads: bool) -> None:
+    """Run a task on each item. No thread outlives the call, so `fork` stays safe."""
+    items = list(items)
+    workers = min(thread_count(), len(items))
+    if not threads or workers < 2 or _inside_block.get():
+        for item in items:
+            task(item)
+        return
+    # Threads start with an empty context, and NumPy keeps its error state there.
+    context = contextvars.copy_context()
+    context.run(_inside_block.set, True)
+    pool = ThreadPoolExecutor(workers)
+    try:
+        list(pool.map(lambda item: context.copy().run(task, item), items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blockwise(
+    formula: Callable[..., Any], *args: Any, cells: float = 1, threads: bool = True
+) -> Any:
+    """``formula(*args)`` over the broadcast batch of its arguments.
+
+    The formula sees one-dimensional blocks; single values pass as they are. It returns
+    an array with a row for each member, or a tuple of them. ``cells`` is the size of
+    its temporaries for one member. Blocks do not depend on the number of threads, so
+    neither do the results.
+    """
+    shapes = {shape_of(arg) for arg in args} - {()}
+    if not shapes:
+        return formula(*args)
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop()
+    size = math.prod(shape)
+    rows = _block_rows(size, cells)
+    readers = [_block_reader(arg, shape) for arg in args]
+    outputs: dict[int, Array] = {}
+    several: list[bool] = []
+    unanswered: list[tuple[slice, NoAnswerError]] = []
+
+    def fill(start: int) -> None:
+        block = slice(start, start + rows)
+        try:
+            result = formula(*(read(block) for read in readers))
+        except NoAnswerError as error:
+            unanswered.append((block, error))
+            return
+        several.append(isinstance(result, tuple))
+        for slot, part in enumerate(result if isinstance(result, tuple) else [result]):
+            if slot not in outputs:
+                part = np.asarray(part)
+                outputs.setdefault(slot, np.empty((size, *part.shape[1:]), part.dtype))
+            outputs[slot][block] = part
+
+    run_all(fill, range(0, max(size, 1), rows), threads)
+    if unanswered:
+        raise _placed_in_batch(unanswered, shape)
+    results = [part.reshape(shape + part.shape[1:]) for _, part in sorted(outputs.items())]
+    return tuple(results) if several[0] else results[0]
+
+
+def _block_rows(size: int, cells: float) -> int:
+    """Equal blocks, in an even number so that two cores finish together."""
+    if size * max(cells, 1) < BLOCK_CELLS / 4:
+        return max(size, 1)
+    pairs = math.ceil(size * cells / BLOCK_CELLS / 2)
+    return math.ceil(size / (2 * pairs))
+
+
+def _block_reader(value: Any, shape: Shape) -> Callable[[slice], Any]:
+    own = shape_of(value)
+    if not own or (own != shape and math.prod(own) == 1):
+        single = value.reshape(())[()] if own else value
+        return lambda block: single
+    flat = value if len(own) == 1 else value.reshape(-1)
+    if own == shape:
+        return lambda block: flat[block]
+    # Broadcasting the positions instead of the members never copies a whole table.
+    positions = np.broadcast_to(np.arange(math.prod(own)).reshape(own), shape)
+    return lambda block: flat[positions.flat[block]]
+
+
+def _placed_in_batch(errors: list[tuple[slice, NoAnswerError]], shape: Shape) -> NoAnswerError:
+    reason = min(errors, key=lambda entry: entry[0].start)[1].reason
+    mask = np.zeros(shape, bool)
+    for block, error in errors:
+        if error.reason == reason:
+            mask.reshape(-1)[block] = True if error.where is None else error.where
+    return NoAnswerError(reason, where=mask, place=describe_place(mask))
+
+
+def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """`blockwise` for a costly formula: members that repeat are solved only once."""
+    shape = np.broadcast_shapes(*map(shape_of, args))
+    if math.prod(shape) < 64:
+        return blockwise(formula, *args, **options)
+    columns = [column for arg in args if shape_of(arg) for column in _columns(arg)]
+    if len(columns) > 8 or any(column.shape != shape for column in columns):
+        return blockwise(formula, *args, **options)
+    repeats = _distinct_rows([column.ravel() for column in columns])
+    if repeats is None:
+        return blockwise(formula, *args, **options)
+    first, back = repeats[0], repeats[1].reshape(shape)
+    distinct = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
+    try:
+        result = blockwise(formula, *distinct, **options)
+    except NoAnswerError as error:
+        mask = error.where[back]
+        raise NoAnswerError(error.reason, where=mask, place=describe_place(mask)) from None
+    return tuple(p[back] for p in result) if isinstance(result, tuple) else result[back]
+
+
+def _columns(value: Any) -> list[Array]:
+    if isinstance(value, np.ndarray):
+        return [value]
+    found: list[Array] = []
+
+    def collect(array: Array, axes: int) -> Array:
+        found.append(array)
+        return array
+
+    value._rearranged(collect)
+    return found
+
+
+def _distinct_rows(columns: list[Array]) -> tuple[Array, Array] | None:
+    """One position for each distinct row and the way back, or None if few repeat."""
+    key = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        key ^= np.asarray(column, float).view(np.uint64)
+        key ^= key >> np.uint64(31)
+        key *= np.uint64(0x9E3779B97F4A7C15)
+    sample = key[:: max(len(key) // 4096, 1)]
+    if len(np.unique(sample)) > 0.8 * len(sample):
+        return None
+    keys, back = np.unique(key, return_inverse=True)
+    first = np.empty(len(keys), np.intp)
+    first[back] = np.arange(len(key))
+    collided = any((column[first][back] != column).any() for column in columns)
+    return None if collided else (first, back)
+
+
+def thin_product(matrix: Array, columns: Array) -> Array:
+    """``matrix @ columns`` in strips, so that BLAS's threads do not fight ours."""
+    width = max(SERIAL_PRODUCT // matrix.size // 8 * 8, 8)
+    whole = columns.shape[1] // width * width
+    if not whole:
+        return np.asarray(matrix @ columns)
+    result = np.empty((len(matrix), columns.shape[1]))
+
+    def strips(table: Array) -> Array:
+        return table[:, :whole].reshape(len(table), -1, width).swapaxes(0, 1)
+
+    np.matmul(matrix, strips(columns), out=strips(result))
+    np.matmul(matrix, columns[:, whole:], out=result[:, whole:])
+    return result

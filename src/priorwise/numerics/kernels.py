@@ -1,0 +1,222 @@
+"""The Beta, Gamma and normal laws on the scales where their densities are log-concave.
+
+A kernel's variable is the offset t from its peak, on the logit or log scale. Offsets
+keep full precision both in a needle and in a tail that x itself cannot represent.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from priorwise.numerics.arrays import Flags, Real, amend, branch, polynomial, where
+from priorwise.numerics.batch import Batched
+from priorwise.numerics.special import (
+    LOG_SQRT_2PI,
+    divergence,
+    log_beta_peak,
+    log_gamma_peak,
+)
+
+TINY = 1e-290
+
+
+class Kernel(Batched, ABC):
+    """A log-concave density of t, with its peak at 0."""
+
+    @property
+    @abstractmethod
+    def shapes(self) -> tuple[Real, Real]:
+        """The slopes of the log density far to the left and far to the right."""
+
+    @abstractmethod
+    def log_peak(self) -> Real:
+        """The log density at 0."""
+
+    @abstractmethod
+    def drop(self, t: Real) -> Real:
+        """How far the log density at t lies below the peak."""
+
+    @abstractmethod
+    def slopes(self, t: Real) -> tuple[Real, Real, Real]:
+        """The first three derivatives of the log density."""
+
+    @abstractmethod
+    def tail(self, t: Real, upper: Flags) -> Real:
+        """The mass above t where ``upper``, and below t elsewhere."""
+
+    @abstractmethod
+    def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
+        """Bounds on the point with the given masses below and above it."""
+
+    def log_density(self, t: Real) -> Real:
+        """The log density of t."""
+        return self.log_peak() - self.drop(t)
+
+
+class LogitBeta(Kernel):
+    """t = logit(x) − log(a/b), where x is Beta(a, b)."""
+
+    _fields: ClassVar = {"a": 0, "b": 0}
+    a: Real
+    b: Real
+
+    def __init__(self, a: Real, b: Real) -> None:
+        self._hold(a=a, b=b)
+
+    @property
+    def shapes(self) -> tuple[Real, Real]:
+        return self.a, self.b
+
+    def offset(self, x: Real, y: Real) -> Real:
+        """The t at which the odds are x to y."""
+        odds = np.divide(x, y) * (self.b / self.a)
+        extreme = (odds < TINY) | (odds > 1 / TINY)
+        return amend(np.log(odds), extreme, LogitBeta._offset_by_logs, self, x, y)
+
+    def _offset_by_logs(self, x: Real, y: Real) -> Real:
+        return np.log(x) - np.log(y) + np.log(self.b / self.a)
+
+    def point(self, t: Real) -> Real:
+        """The x at offset t."""
+        return self.a / (self.a + self.b * np.exp(-t))
+
+    def complement(self, t: Real) -> Real:
+        """1 − x at offset t."""
+        return self.b / (self.b + self.a * np.exp(t))
+
+    def log_peak(self) -> Real:
+        return log_beta_peak(self.a, self.b)
+
+    def drop(self, t: Real) -> Real:
+        # Mirrored on to the left of the peak, where exp cannot overflow.
+        left, t = t <= 0, -abs(t)
+        a, b = where(left, self.a, self.b), where(left, self.b, self.a)
+        p, q, shrink = a / (a + b), b / (a + b), np.expm1(t)
+        scale = q + p * np.exp(t)
+        log_scale, excess = np.log(scale), shrink / scale
+        falling = divergence(q * excess, t - log_scale)
+        return a * falling + b * divergence(-p * excess, -log_scale)
+
+    def slopes(self, t: Real) -> tuple[Real, Real, Real]:
+        x, y = self.point(t), self.complement(t)
+        bend = -(self.a + self.b) * x * y
+        return self.a * y - self.b * x, bend, bend * (y - x)
+
+    def tail(self, t: Real, upper: Flags) -> Real:
+        x, y = self.point(t), self.complement(t)
+        mass = beta_tail(self.a, self.b, x, y, upper)
+        return amend(mass, (x < TINY) | (y < TINY), _straight_tail, self, t, upper)
+
+    def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
+        a, b = self.a, self.b
+        low = np.log(below) + np.log(a) - log_peak - (a + b) * np.log1p(a / b)
+        high = np.log(above) + np.log(b) - log_peak - (a + b) * np.log1p(b / a)
+        return low / a, -high / b
+
+
+class LogGamma(Kernel):
+    """t = log(x/a), where x is Gamma with shape a and rate 1."""
+
+    _fields: ClassVar = {"a": 0}
+    a: Real
+
+    def __init__(self, a: Real) -> None:
+        self._hold(a=a)
+
+    @property
+    def shapes(self) -> tuple[Real, Real]:
+        return self.a, np.inf
+
+    def log_peak(self) -> Real:
+        return log_gamma_peak(self.a)
+
+    def drop(self, t: Real) -> Real:
+        return where(t < np.inf, self.a * divergence(np.expm1(t), t), np.inf)
+
+    def slopes(self, t: Real) -> tuple[Real, Real, Real]:
+        bend = -self.a * np.exp(t)
+        return -self.a * np.expm1(t), bend, bend
+
+    def tail(self, t: Real, upper: Flags) -> Real:
+        mass = branch(self.a > 2e4, _temme_tail, _scipy_gamma_tail, self.a, t, upper)
+        return amend(mass, t < -640, _straight_tail, self, t, upper)
+
+    def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
+        a = self.a
+        nats = where(above < 0.5, -np.log(above), 0.7) / a
+        low = (np.log(below) + np.log(a) - log_peak - a) / a
+        return low, np.log1p(np.sqrt(2 * nats) + nats)
+
+
+class StandardNormal(Kernel):
+    """t is normal with mean 0 and deviation 1."""
+
+    @property
+    def shapes(self) -> tuple[Real, Real]:
+        return np.inf, np.inf
+
+    def log_peak(self) -> Real:
+        return -LOG_SQRT_2PI
+
+    def drop(self, t: Real) -> Real:
+        return 0.5 * t * t
+
+    def slopes(self, t: Real) -> tuple[Real, Real, Real]:
+        return -t, -1.0, 0.0
+
+    def tail(self, t: Real, upper: Flags) -> Real:
+        return special.ndtr(where(upper, -t, t))
+
+    def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
+        exact = normal_quantile(below, above)
+        return exact, exact
+
+
+def normal_quantile(below: Real, above: Real) -> Real:
+    """The standard normal point with the given masses on its two sides."""
+    return where(above < below, -1.0, 1.0) * special.ndtri(np.minimum(below, above))
+
+
+def _straight_tail(kernel: Kernel, t: Real, upper: Flags) -> Real:
+    """Where x underflows the log density is a straight line, and so is its tail."""
+    slope = where(t < 0, *kernel.shapes)
+    log_outer = kernel.log_density(t) - np.log(slope)
+    return where(upper == (t > 0), np.exp(log_outer), -np.expm1(log_outer))
+
+
+def beta_tail(a: Real, b: Real, x: Real, y: Real, upper: Flags) -> Real:
+    """The mass of Beta(a, b) above or below x = 1 − y, from the smaller of the two."""
+    mirrored = y < x
+    a, b, x = where(mirrored, b, a), where(mirrored, a, b), where(mirrored, y, x)
+    # At whole shapes SciPy sums powers of a rounded 1 − x, and errs by shape × 1e-16.
+    a = where(b > 1000, a * (1 + 2.3e-16), a)
+    near, far = special.betainc(a, b, x), upper != mirrored
+    # betaincc is five times slower, so it is kept for where 1 − near loses digits.
+    mass = where(far, 1 - near, near)
+    return amend(mass, far & (near > 0.999), special.betaincc, a, b, x)
+
+
+def _scipy_gamma_tail(a: Real, t: Real, upper: Flags) -> Real:
+    return branch(upper, special.gammaincc, special.gammainc, a, a * np.exp(t))
+
+
+# Taylor coefficients of c₀(η), c₁(η) and c₂(η): DLMF §8.12.
+_TEMME = (
+    (-1 / 3, 1 / 12, -2 / 135, 1 / 864, 1 / 2835, -139 / 777600, 1 / 25515,
+     -571 / 261273600, -281 / 151559100, 163879 / 197522841600),
+    (-1 / 540, -1 / 288, 1 / 378, -77 / 77760, 1 / 4860, -1 / 2488320),
+    (25 / 6048, -139 / 51840, 1 / 1296),
+)  # fmt: skip
+
+
+def _temme_tail(a: Real, t: Real, upper: Flags) -> Real:
+    """Temme's uniform expansion. SciPy's lower tail is 73% low at a shape of 1e9."""
+    t = np.minimum(np.maximum(t, -0.5), 0.5)  # both tails underflow well before this
+    eta = np.sign(t) * np.sqrt(2 * divergence(np.expm1(t), t))
+    first, second, third = (polynomial(eta, row) for row in _TEMME)
+    z, side = eta * np.sqrt(a), where(upper, 1.0, -1.0)
+    weight = np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi * a)
+    mass = special.ndtr(-side * z) + side * weight * (first + (second + third / a) / a)
+    return np.maximum(mass, 0.0)
