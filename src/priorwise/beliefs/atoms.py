@@ -1,0 +1,205 @@
+"""What follows from a finite list of values and their probabilities."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from priorwise.beliefs.base import Univariate
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    count_below,
+    last_axis,
+    log_sum_exp,
+    pick,
+    plain,
+    quiet,
+    weighted_sum,
+    where,
+)
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.special import divergence
+
+MAX_LANDMARKS = 256
+ROUNDING = 1e-15  # values this close, in relative terms, are one value
+
+
+class Ladder(NamedTuple):
+    """Sorted values. Entry i of ``below`` and ``above`` is the mass before and from i."""
+
+    values: Array
+    below: Array
+    above: Array
+
+
+class Atoms(Univariate):
+    """A belief that lists its possible values on the last axis."""
+
+    values: Array
+
+    @property
+    @abstractmethod
+    def p(self) -> Array:
+        """The probability of each value."""
+
+    @property
+    def _numbers(self) -> Array:
+        """The values, for a question that only numbers can answer."""
+        return self.values
+
+    @property
+    def _cells(self) -> float:
+        return self.values.shape[-1] / 4 if self.batch_shape else 1
+
+    @property
+    def is_whole(self) -> bool:  # type: ignore[override]
+        return bool(self._remember("whole", lambda: (self._numbers % 1 == 0).all()))
+
+    def _summed(self, term: Callable[..., Array], *args: Real, threads: bool = True) -> Real:
+        """E[term(θ, *args)], a block of members at a time."""
+
+        def block(belief: Atoms, *args: Real) -> Real:
+            terms = term(belief._numbers, *map(last_axis, args))
+            return weighted_sum(belief.p, terms)
+
+        return blockwise(block, self, *args, cells=self.values.shape[-1] / 4, threads=threads)
+
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        return self._summed(function, *args, threads=False)
+
+    @quiet
+    def mean(self) -> Real:
+        return plain(self._summed(lambda value: value))
+
+    @quiet
+    def variance(self) -> Real:
+        return plain(self._summed(lambda value, mean: np.square(value - mean), self.mean()))
+
+    def support(self) -> tuple[Real, Real]:
+        return self.icdf(0), self.icdf(1)
+
+    def _ladder(self) -> Ladder:
+        ladder: Ladder = self._remember("ladder", self._build_ladder)
+        return ladder
+
+    def _build_ladder(self) -> Ladder:
+        values, p = self._numbers, self.p
+        if p.ndim == 1 and (p == p[0]).all():
+            steps = np.arange(len(p) + 1) / len(p)
+            return Ladder(np.sort(values), steps, steps[::-1])
+        if (values[..., 1:] < values[..., :-1]).any():
+            values, p = np.broadcast_arrays(values, p)
+            order = np.argsort(values, kind="stable")
+            values, p = (np.take_along_axis(v, order, axis=-1) for v in (values, p))
+        below, above = np.zeros((2, *p.shape[:-1], p.shape[-1] + 1))
+        np.cumsum(p, axis=-1, out=below[..., 1:])
+        np.cumsum(p[..., ::-1], axis=-1, out=above[..., -2::-1])
+        return Ladder(values, below / below[..., -1:], above / above[..., :1])
+
+    def _tail(self, x: Real, upper: Flags) -> Real:
+        values, below, above = self._ladder()
+        count = count_below(values, x, inclusive=True)
+        return where(upper, pick(above, count), pick(below, count))
+
+    def _rung(self, below: Real, above: Real, slack: float) -> Any:
+        """The first value at which the cdf reaches the level, judged by the smaller tail."""
+        ladder = self._ladder()
+
+        def from_below() -> Any:
+            level = np.maximum(below * (1 - slack), 5e-324)
+            return count_below(ladder.below, level, inclusive=False) - 1
+
+        def from_above() -> Any:
+            return count_below(-ladder.above, -above * (1 + slack), inclusive=False) - 1
+
+        if np.ndim(below):
+            return np.where(above < below, from_above(), from_below())
+        return from_above() if above < below else from_below()
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        return pick(self._ladder().values, self._rung(below, above, TIE))
+
+    def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
+        return pick(self._ladder().values, self._rung(below, above, -TIE)) != point
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        return (
+            self._summed(lambda value, x: np.maximum(x - value, 0), x),
+            self._summed(lambda value, x: np.maximum(value - x, 0), x),
+        )
+
+    def _cumulant(self, t: Real) -> Real:
+        power = last_axis(t) * (self._numbers - last_axis(self.mean()))
+        excess = weighted_sum(self.p, divergence(np.expm1(power), power))
+        return where(excess < 1, np.log1p(excess), log_sum_exp(power + np.log(self.p)))
+
+    def _mass_outside(self, centre: Any, radius: Real) -> Real:
+        values, below, above = self._ladder()
+        reach = radius + ROUNDING * (abs(centre) + radius)
+        first = count_below(values, centre - reach, inclusive=False)
+        return pick(below, first) + pick(above, count_below(values, centre + reach, inclusive=True))
+
+    def _summit(self) -> tuple[Any, Flags]:
+        return self._window(0.0)
+
+    def _window(self, radius: Real) -> tuple[Real, Flags]:
+        """Slide a window along, starting at each value; centre it on what it holds."""
+        values, below, above = self._ladder()
+        width = last_axis(2 * (np.floor(radius) if self.is_whole else radius))
+        ends = values + width + ROUNDING * (abs(values) + width)
+        stop = count_below(_wide(values), ends, inclusive=True)
+        missed = below[..., :-1] + pick(_wide(above), stop)
+        # Windows that start on an impossible value only repeat another.
+        missed = np.where(np.diff(below) - np.diff(above) > 0, missed, 2.0)
+        best = missed <= last_axis(missed.min(axis=-1)) * (1 + TIE)
+        first = best.argmax(axis=-1)
+        beyond = pick(above, pick(stop, first))
+        last = count_below(-above, -beyond, inclusive=False) - 1
+        centre = pick(values, first) / 2 + pick(values, np.maximum(last, first)) / 2
+        tied = (best & (values != last_axis(pick(values, first)))).any(axis=-1)
+        return (np.floor(centre) if self.is_whole else centre), tied
+
+    def _shortest(self, mass: float) -> tuple[Real, Real]:
+        values, below, _ = self._ladder()
+        size = values.shape[-1]
+        stop = count_below(_wide(below), below[..., :-1] + mass - TIE, inclusive=False)
+        highs = pick(_wide(values), np.minimum(stop, size) - 1)
+        widths = np.where(stop <= size, highs - values, np.inf)
+        # Of equally short intervals, the fullest.
+        short = widths <= last_axis(widths.min(axis=-1)) * (1 + TIE)
+        held = pick(_wide(below), np.minimum(stop, size)) - below[..., :-1]
+        first = np.where(short, held.round(12), -1.0).argmax(axis=-1)
+        return pick(values, first), pick(highs, first)
+
+    def _region(self, mass: float) -> list[tuple[Real, Real]]:
+        values, back = np.unique(self._numbers, return_inverse=True)
+        p = np.bincount(back, self.p)
+        order = np.argsort(-p, kind="stable")
+        kept = np.sort(order[: np.searchsorted(np.cumsum(p[order]), mass - TIE) + 1])
+        runs = np.split(values[kept], np.flatnonzero(np.diff(kept) > 1) + 1)
+        return [(run[0], run[-1]) for run in runs]
+
+    def _landmarks(self) -> Array:
+        values = self._ladder().values
+        if values.shape[-1] > MAX_LANDMARKS:
+            levels = np.linspace(0, 1, MAX_LANDMARKS)
+            return np.asarray((self[..., None] if self.batch_shape else self).icdf(levels))
+        return np.broadcast_to(values, (*self.batch_shape, values.shape[-1]))
+
+    def to_scipy(self) -> Any:
+        from scipy import stats
+
+        self._require_single("to_scipy")
+        values, back = np.unique(self._numbers, return_inverse=True)
+        return stats.rv_discrete(values=(values, np.bincount(back, self.p)))()
+
+
+def _wide(table: Array) -> Array:
+    """A table of members, ready to be searched once for each of a member's values."""
+    return table if table.ndim == 1 else table[..., None, :]

@@ -1,0 +1,111 @@
+"""The scaled beta prime distribution: revenue per user, and the next lifetime."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.transformed import Transformed, log_density_at_zero
+from priorwise.numerics.arrays import (
+    Flags,
+    Real,
+    Shape,
+    amend,
+    branch,
+    plain,
+    quiet,
+    where,
+)
+from priorwise.numerics.checks import POSITIVE, SHAPE, numbers
+from priorwise.numerics.inversion import solve_shortest
+from priorwise.numerics.kernels import LogitBeta
+
+
+class BetaPrime(Transformed):
+    """scale·X/Y, for independent Gammas X and Y of shapes a and b and rate 1.
+
+    With a = 1 it is the Lomax distribution. The mean needs b > 1, the variance b > 2.
+
+    >>> BetaPrime(2, 5, scale=10).mean()
+    5.0
+    """
+
+    _fields: ClassVar = {"a": 0, "b": 0, "scale": 0}
+    a: Real
+    b: Real
+    scale: Real
+
+    def __init__(self, a: ArrayLike, b: ArrayLike, scale: ArrayLike = 1.0) -> None:
+        self._hold(
+            a=numbers("a", a, SHAPE),
+            b=numbers("b", b, SHAPE),
+            scale=numbers("scale", scale, POSITIVE),
+        )
+
+    def support(self) -> tuple[Real, Real]:
+        return 0.0, np.inf
+
+    @quiet
+    def mean(self) -> Real:
+        return plain(self.scale * self.a / np.maximum(self.b - 1, 0.0))
+
+    @quiet
+    def variance(self) -> Real:
+        mean = self.mean()
+        return plain(mean * (mean + self.scale) / np.maximum(self.b - 2, 0.0))
+
+    @property
+    def kernel(self) -> LogitBeta:
+        return LogitBeta(self.a, self.b)
+
+    def point(self, t: Real) -> Real:
+        return self.scale * self.a / self.b * np.exp(t)
+
+    def offset(self, x: Real) -> Real:
+        return self.kernel.offset(np.maximum(x, 0.0), self.scale)
+
+    def log_stretch(self, x: Real) -> Real:
+        return np.log(x)
+
+    def _lean(self, t: Real) -> Real:
+        return (self.scale + self.point(t)) / np.maximum(self.b - 1, 0.0)
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        surplus, shortfall = super()._partial_means(x)
+        surplus = amend(
+            surplus,
+            self.b <= 1,
+            lambda *args: Continuous._partial_means(*args)[0],
+            self,
+            x,
+        )
+        return surplus, where(self.b > 1, shortfall, np.inf)
+
+    def _logpdf_at_edge(self, x: Real) -> Real:
+        at_zero = log_density_at_zero(self.a, np.log(self.b / self.scale))
+        return where(x == 0, at_zero, -np.inf)
+
+    def _summit(self) -> tuple[Real, Flags]:
+        return self.scale * np.maximum(self.a - 1, 0.0) / (self.b + 1), False
+
+    def _shortest(self, mass: float) -> tuple[Real, Real]:
+        a, b = where(self.a > 1, self.a, 2.0), self.b
+        shift = np.log1p(-1 / a) - np.log1p(1 / b)
+        ends = solve_shortest(LogitBeta(a, b), LogitBeta(a - 1, b + 1), shift, mass)
+        low, high = (self._summit()[0] * np.exp(t) for t in ends)
+        return low, amend(high, self.a <= 1, BetaPrime._quantile, self, mass, 1 - mass)
+
+    def _cumulant(self, t: Real) -> Real:
+        exists = (t < 0) & (self.b > 1)
+        return branch(exists, Continuous._cumulant, lambda *_: np.inf, self, t)
+
+    def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
+        return self.scale * np.divide(
+            rng.standard_gamma(self.a, size), rng.standard_gamma(self.b, size)
+        )
+
+    def to_scipy(self) -> Any:
+        from scipy import stats
+
+        return stats.betaprime(self.a, self.b, scale=self.scale)

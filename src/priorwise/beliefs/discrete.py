@@ -1,0 +1,174 @@
+"""A belief over a finite list of numbers or labels."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs.atoms import ROUNDING, Atoms
+from priorwise.beliefs.weights import (
+    distinct_labels,
+    frozen,
+    positions_of,
+    probabilities,
+)
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    Shape,
+    count_below,
+    last_axis,
+    log_sum_exp,
+    pick,
+    plain,
+    quiet,
+    weighted_sum,
+)
+from priorwise.numerics.batch import brief
+from priorwise.numerics.checks import NUMBER, common_shape, numbers, require
+
+
+class Discrete(Atoms):
+    """Numbers or labels on the last axis, with weights ``p`` (equal by default).
+
+    Probabilities are held as logs, so one of 1e-1000 is not lost. ``scores`` gives each
+    label a number, which then answers questions such as `mean` and `cdf`.
+
+    >>> Discrete([0, 10], [3, 1]).mean()
+    2.5
+    >>> Discrete(["dry", "wet"], [0.2, 0.8]).mode()
+    'wet'
+    """
+
+    _fields: ClassVar = {"log_p": 1, "values": 1}
+    log_p: Array
+    scores: Array | None = None
+
+    @quiet
+    def __init__(
+        self,
+        values: Any,
+        p: ArrayLike | None = None,
+        *,
+        scores: ArrayLike | None = None,
+    ) -> None:
+        if scores is None:
+            values = _numbers_or_labels(values)
+        else:
+            values, scores = (
+                distinct_labels("values", values),
+                numbers("scores", scores),
+            )
+            require(
+                "scores",
+                np.size(scores),
+                np.shape(scores) == values.shape,
+                f"must be of length {len(values)}, one for each label",
+            )
+            self.__dict__["scores"] = scores
+        weights = probabilities("p", p, values.shape[-1], "values")
+        weights = np.broadcast_to(weights, common_shape(values=values, p=weights))
+        if values.ndim > 1:
+            values = np.broadcast_to(values, weights.shape)
+        self.__dict__.update(values=values, log_p=frozen(np.log(weights)), _memo={"p": weights})
+
+    @classmethod
+    @quiet
+    def from_logs(cls, values: Array, log_weights: Array) -> Self:
+        """A belief from log weights, for values that are known to be valid."""
+        shifted = log_weights - last_axis(log_weights.max(axis=-1))
+        return cls._of(values=values, log_p=frozen(shifted - last_axis(log_sum_exp(shifted))))
+
+    def reweighted(self, log_weights: Array) -> Self:
+        """The same values under other log weights, which may add batch axes."""
+        values = self.values
+        if values.ndim > 1:
+            values = np.broadcast_to(values, log_weights.shape)
+        return self._with(values=values, log_p=self.from_logs(values, log_weights).log_p)
+
+    @property
+    def p(self) -> Array:
+        p: Array = self._remember("p", quiet(lambda: frozen(np.exp(self.log_p))))
+        return p
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the values are numbers, and not labels."""
+        return bool(self.values.dtype != object)
+
+    @property
+    def _numbers(self) -> Array:
+        if self.scores is not None:
+            return self.scores
+        if not self.is_numeric:
+            raise InputError(
+                f"This belief is about labels ({brief(self.values)}), which have no mean "
+                "or order. Use a 0-1 loss or a loss matrix, or give each a numeric value."
+            )
+        return self.values
+
+    def arguments(self) -> dict[str, Any]:
+        scored = {} if self.scores is None else {"scores": self.scores}
+        return {"values": self.values, "p": self.p, **scored}
+
+    def logpmf(self, value: Any) -> Real:
+        """The log probability of a value."""
+        if self._names(value):
+            return plain(pick(self.log_p, positions_of("value", value, self.values)))
+        weight = 1 if self.batch_shape else self.values.shape[-1] / 4
+        return self._apply("_logpmf", numbers("value", value, NUMBER), weight=weight)
+
+    @quiet
+    def pmf(self, value: Any) -> Real:
+        """The probability of a value."""
+        return plain(np.exp(self.logpmf(value)))
+
+    def _names(self, value: Any) -> bool:
+        """Whether a value is meant as a label, and not as a number or a score."""
+        if self.scores is None:
+            return not self.is_numeric
+        is_number = np.asarray(value).dtype.kind in "iuf"
+        return not is_number or bool(np.isin(np.asarray(value, object), self.values).all())
+
+    def _logpmf(self, x: Real) -> Real:
+        same = abs(self._numbers - last_axis(x)) <= ROUNDING * abs(self._numbers)
+        return log_sum_exp(np.where(same, self.log_p, -np.inf))
+
+    def summit(self) -> tuple[Any, Flags]:
+        distinct = self.values.ndim == 1 and (
+            not self.is_numeric or (np.diff(self.values) > 0).all()
+        )
+        if not distinct:
+            return super().summit()
+        best = self.log_p >= last_axis(self.log_p.max(axis=-1)) - TIE
+        return plain(self.values[best.argmax(axis=-1)]), plain(best.sum(axis=-1) > 1)
+
+    def mass_outside(self, centre: Any, radius: Real) -> Real:
+        if np.any(radius) or not self._names(centre):
+            return super().mass_outside(numbers("action", centre), radius)
+        chosen = last_axis(positions_of("action", centre, self.values))
+        return plain(weighted_sum(self.p, 1.0 * (np.arange(len(self.values)) != chosen)))
+
+    def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
+        return pick(self.values, random_choice(self.p, rng.random(size)))
+
+
+def random_choice(p: Array, uniform: Real) -> Any:
+    """Positions on the last axis of ``p``, drawn by inverting uniform numbers."""
+    running = np.cumsum(p, axis=-1)
+    return count_below(running, uniform * running[..., -1], inclusive=True)
+
+
+def _numbers_or_labels(values: Any) -> Array:
+    if not isinstance(values, np.ndarray) or values.dtype == object:
+        values = np.array(values, dtype=object)
+    if not values.ndim:
+        raise InputError(f"`values` must be a list of numbers or labels, not {values}.")
+    if values.dtype.kind in "biuf" or all(
+        isinstance(value, int | float | np.number | np.bool_) for value in values.flat
+    ):
+        return np.asarray(numbers("values", values))
+    return distinct_labels("values", values)

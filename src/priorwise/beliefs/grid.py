@@ -1,0 +1,232 @@
+"""A continuous density given as a table."""
+
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.discrete import Discrete
+from priorwise.beliefs.weights import frozen, probabilities
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    count_below,
+    last_axis,
+    pick,
+    plain,
+    quiet,
+    rows_of,
+    weighted_sum,
+    where,
+)
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import common_shape, numbers, require
+from priorwise.numerics.quadrature import integrate
+
+
+class Grid(Continuous):
+    """A density tabulated at increasing ``points``: straight between them, 0 outside.
+
+    The density need not be normalised.
+
+    >>> Grid([0, 1, 2], [0, 5, 0]).cdf(0.5)
+    0.125
+    """
+
+    _fields: ClassVar = {"density": 1, "points": 1}
+    density: Array
+    points: Array
+
+    def __init__(self, points: ArrayLike, density: ArrayLike) -> None:
+        xs = np.asarray(numbers("points", points))
+        if not xs.ndim or xs.shape[-1] < 2:
+            raise InputError(f"`points` must list at least two numbers, not {points}.")
+        require(
+            "points",
+            xs,
+            np.diff(xs, prepend=-np.inf) > 0,
+            "must increase",
+            "Sort them.",
+        )
+        heights = probabilities("density", density, xs.shape[-1], "points")
+        shape = common_shape(points=xs, density=heights)
+        xs = np.broadcast_to(xs, shape) if xs.ndim > 1 else xs
+        self.__dict__.update(Grid.from_table(xs, np.broadcast_to(heights, shape)).__dict__)
+
+    @classmethod
+    def from_table(cls, points: Array, heights: Array) -> Self:
+        """A belief from a table that is known to be valid. Points may repeat."""
+        area = weighted_sum(trapezoid_weights(points), heights)
+        return cls._of(points=points, density=frozen(heights / last_axis(area)))
+
+    def __repr__(self) -> str:
+        batch = f", batch_shape={self.batch_shape}" if self.batch_shape else ""
+        span = f"{self.points.min():.6g} to {self.points.max():.6g}"
+        return f"Grid({self.points.shape[-1]:,} points from {span}{batch})"
+
+    @property
+    def _cells(self) -> float:
+        return self.points.shape[-1] / 4 if self.batch_shape else 1
+
+    def support(self) -> tuple[Real, Real]:
+        return plain(self.points[..., 0]), plain(self.points[..., -1])
+
+    @quiet
+    def nodes(self) -> Discrete:
+        """Two Gauss points a cell: exact for the mean and variance."""
+        start, width = self.points[..., :-1], np.diff(self.points)
+        height, rise = self.density[..., :-1], np.diff(self.density)
+        shares = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
+        values = np.concatenate([start + width * u for u in shares], axis=-1)
+        masses = np.concatenate([width * (height + rise * u) for u in shares], axis=-1)
+        return Discrete.from_logs(values, np.log(masses))
+
+    def mean(self) -> Real:
+        return self._apply("_moments")[0]
+
+    def variance(self) -> Real:
+        return self._apply("_moments")[1]
+
+    def _moments(self) -> tuple[Real, Real]:
+        nodes = self.nodes()
+        return nodes.mean(), nodes.variance()
+
+    def _side(self, upper: bool) -> "_Side":
+        def build() -> _Side:
+            if upper:
+                return _Side(-self.points[..., ::-1], self.density[..., ::-1])
+            return _Side(self.points, self.density)
+
+        side: _Side = self._remember(f"side {upper}", build)
+        return side
+
+    def _logpdf(self, x: Real) -> Real:
+        low, high = self.support()
+        _, run, height, slope = self._side(False).locate(x)
+        inside = np.log(np.maximum(height + slope * run, 0.0))
+        return where((x >= low) & (x <= high), inside, -np.inf)
+
+    def _tail(self, x: Real, upper: Flags) -> Real:
+        if np.ndim(upper):
+            return np.where(upper, self._tail(x, True), self._tail(x, False))
+        return self._side(bool(upper)).mass(-x if upper else x)
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        lower = self._side(False).quantile(below * (1 - 1e-15), inclusive=below == 0)
+        if not np.any(above < below):
+            return lower
+        upper = -self._side(True).quantile(above * (1 + 1e-15), inclusive=True)
+        return where(above < below, upper, lower)
+
+    def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
+        side = self._side(False)
+        ends = (count_below(side.below, below * (1 + e), inclusive=False) for e in (-TIE, TIE))
+        return -np.subtract(*ends) > 1
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        return self._side(False).surplus(x), self._side(True).surplus(-x)
+
+    def _summit(self) -> tuple[Real, Flags]:
+        best = self.density >= last_axis(self.density.max(axis=-1)) * (1 - TIE)
+        top, last = best.argmax(axis=-1), self.points.shape[-1] - 1
+        near = [np.clip(top + step, 0, last) for step in (-1, 0, 1)]
+        (a, b, c), (fa, fb, fc) = ([pick(v, i) for i in near] for v in (self.points, self.density))
+        # A finely tabulated hump peaks between points, where a parabola finds it.
+        rise, fall = (b - a) * (fb - fc), (c - b) * (fb - fa)
+        shift = 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
+        beyond = pick(self.density, np.minimum(top + 2, last))
+        smooth = (a < b) & (b < c) & (np.minimum(fa, fc) > 0.9 * fb) & (beyond < fb * (1 - TIE))
+        rivals = (best & (self.points > last_axis(where(smooth, c, b)))).any(axis=-1)
+        return where(smooth, b + shift, b), rivals
+
+    def _mode_candidates(self) -> Array:
+        return self.points
+
+    def _landmarks(self) -> Array:
+        even = self.points[..., :: max(self.points.shape[-1] // 64, 1)]
+        even = np.broadcast_to(even, (*self.batch_shape, even.shape[-1]))
+        marks = [super()._landmarks(), even, last_axis(self._summit()[0])]
+        return np.sort(np.concatenate(marks, axis=-1))
+
+    def _cumulant(self, t: Real) -> Real:
+        steep = abs(t) * np.diff(self.points).max(axis=-1) > 0.02
+        return super()._cumulant(t) if np.any(steep) else self.nodes()._cumulant(t)
+
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        def block(belief: Grid, *args: Real) -> Real:
+            shape = np.broadcast_shapes(belief.batch_shape, *map(np.shape, args))
+            size = (int(np.prod(shape)), belief.points.shape[-1])
+            points, density = (np.broadcast_to(v, size) for v in (belief.points, belief.density))
+
+            def integrand(x: Array, row: Array, cell: Array) -> Array:
+                start, end = (points[row, cell + i, None] for i in (0, 1))
+                first, second = (density[row, cell + i, None] for i in (0, 1))
+                height = first + (second - first) / (end - start) * (x - start)
+                values = function(x, *(last_axis(rows_of(arg, row, shape)) for arg in args))
+                return np.where(height > 0, values * height, 0.0)
+
+            return integrate(integrand, points, tolerance).reshape(shape)
+
+        return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
+
+
+def trapezoid_weights(points: Array) -> Array:
+    """The width that each point stands for."""
+    halves = np.diff(points, prepend=points[..., :1], append=points[..., -1:]) / 2
+    return np.asarray(halves[..., 1:] + halves[..., :-1])
+
+
+class _Side:
+    """Running integrals of a table from its left end. Mirrored, they give the right tail."""
+
+    def __init__(self, points: Array, density: Array) -> None:
+        self.points, self.density = points, density
+        self.below = _running(np.diff(points) * (density[..., 1:] + density[..., :-1]) / 2)
+
+    def _cell(self, count: Real) -> tuple[Real, Real, Real, Real, Real]:
+        cell = np.clip(count - 1, 0, self.points.shape[-1] - 2)
+        start, height = pick(self.points, cell), pick(self.density, cell)
+        width = pick(self.points, cell + 1) - start
+        slope = where(width > 0, (pick(self.density, cell + 1) - height) / width, 0.0)
+        return cell, start, width, height, slope
+
+    def locate(self, x: Real) -> tuple[Real, Real, Real, Real]:
+        """The cell that holds x, the distance into it, and its height and slope."""
+        cell, start, width, height, slope = self._cell(count_below(self.points, x, inclusive=False))
+        return cell, np.clip(x - start, 0, width), height, slope
+
+    def mass(self, x: Real) -> Real:
+        cell, run, height, slope = self.locate(x)
+        mass = pick(self.below, cell) + run * (height + slope * run / 2)
+        return where(x >= self.points[..., -1], 1.0, np.minimum(mass, 1.0))
+
+    def quantile(self, level: Real, inclusive: Flags) -> Real:
+        level = where(inclusive, np.nextafter(level, 1), level)
+        cell, start, width, height, slope = self._cell(
+            count_below(self.below, level, inclusive=False)
+        )
+        rest = level - pick(self.below, cell)
+        speed = height + np.sqrt(np.maximum(height * height + 2 * slope * rest, 0.0))
+        return start + where(
+            (speed > 0) & (rest > 1e-320), np.minimum(2 * rest / speed, width), 0.0
+        )
+
+    def surplus(self, x: Real) -> Real:
+        """E[(x − θ)⁺], which is the integral of the cdf."""
+        width, density = np.diff(self.points), self.density
+        bend = width * (2 * density[..., :-1] + density[..., 1:]) / 6
+        areas = _running(width * (self.below[..., :-1] + bend))
+        cell, run, height, slope = self.locate(x)
+        within = run * (pick(self.below, cell) + run * (height / 2 + slope * run / 6))
+        return pick(areas, cell) + within + np.maximum(x - self.points[..., -1], 0.0)
+
+
+def _running(terms: Array) -> Array:
+    return np.asarray(np.cumulative_sum(terms, axis=-1, include_initial=True))

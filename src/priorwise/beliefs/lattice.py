@@ -1,0 +1,234 @@
+"""Beliefs about a count, with too many possible values to list."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs.base import Univariate
+from priorwise.beliefs.continuous import scipy_family
+from priorwise.beliefs.discrete import Discrete
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    amend,
+    last_axis,
+    plain,
+    quiet,
+    shape_of,
+    where,
+)
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import NUMBER, numbers
+from priorwise.numerics.kernels import normal_quantile
+from priorwise.numerics.roots import iterate
+
+MAX_LISTED = 20_000_000
+WALKED_STEPS = 3
+
+
+class Lattice(Univariate):
+    """A belief about a whole number from 0 up. Tails and quantiles never sum its values."""
+
+    is_whole = True
+
+    def support(self) -> tuple[Real, Real]:
+        return 0.0, np.inf
+
+    def logpmf(self, value: ArrayLike) -> Real:
+        """The log probability of a count."""
+        return self._apply("_logpmf", numbers("value", value, NUMBER))
+
+    @quiet
+    def pmf(self, value: ArrayLike) -> Real:
+        """The probability of a count."""
+        return plain(np.exp(self.logpmf(value)))
+
+    @abstractmethod
+    def _log_mass(self, k: Real) -> Real:
+        """The log probability of a count inside the support."""
+
+    @abstractmethod
+    def _count_tail(self, k: Real, upper: Flags) -> Real:
+        """P(K > k) or P(K ≤ k), for a count inside the support and below its top."""
+
+    @abstractmethod
+    def _lean(self, k: Real) -> Real:
+        """E[mean − K; K ≤ k], divided by the probability of k."""
+
+    def _skewness(self) -> Real:
+        """Only for a quantile's first guess."""
+        return 0.0
+
+    def _logpmf(self, x: Real) -> Real:
+        possible = (x >= 0) & (x <= self.support()[1]) & (x % 1 == 0)
+        return where(possible, self._log_mass(where(possible, x, 0.0)), -np.inf)
+
+    def _tail(self, x: Real, upper: Flags) -> Real:
+        outside = where(upper == (x < 0), 1.0, 0.0) + np.zeros(self.batch_shape)
+        inside = (x >= 0) & (x < self.support()[1]) & np.ones(shape_of(outside), bool)
+        return amend(outside, inside, type(self)._count_tail, self, np.floor(x), upper)
+
+    def _excess(self, k: Real, below: Real, above: Real) -> Real:
+        """P(K ≤ k) − below, from the smaller tail."""
+        upper = above < below
+        tail = self._tail(k, upper)
+        return where(upper, above - tail, tail - below)
+
+    def _locate(self, below: Real, above: Real) -> tuple[Real, Real, Real]:
+        """The quantile, its excess over the level, and its probability."""
+        level, z = np.minimum(below, above), normal_quantile(below, above)
+        bend = np.minimum(np.maximum(self._skewness(), -2), 2) * (z * z - 1) / 6
+        guess = np.rint(self.mean() + self.standard_deviation() * (z + bend))
+        k = np.minimum(where(np.isfinite(guess), np.maximum(guess, 0), 0.0), self.support()[1])
+        excess, mass = self._excess(k, below, above), np.exp(self._log_mass(k))
+        # Steps of one need only probabilities, but from far off their sum is too rough.
+        rough = np.maximum(abs(excess), mass) > 100 * level
+        for _ in range(WALKED_STEPS):
+            step = _direction(k, excess, mass, level)
+            k, excess = k + step, excess - (step < 0) * mass
+            mass = amend(mass, step != 0, _mass_of, self, k)
+            excess = excess + (step > 0) * mass
+        lost = (rough | (_direction(k, excess, mass, level) != 0)) & (level > 0)
+        k = amend(k, lost, Lattice._search, self, k, below, above)
+        excess = amend(excess, lost, type(self)._excess, self, k, below, above)
+        return k, excess, amend(mass, lost, _mass_of, self, k)
+
+    def _search(self, guess: Real, below: Real, above: Real) -> Real:
+        # Cantelli's inequality bounds the quantile wherever there is a variance.
+        bound = self.mean() + self.standard_deviation() * np.sqrt(below / above)
+        high = np.fmin(np.minimum(bound + 1, self.support()[1]), 1e300) + 1
+        start = np.minimum(np.maximum(guess, 0), high - 1) + 0.5
+        return np.floor(iterate(_search_step, start, 0.0, high, self, below, above))
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        k = self._locate(below, above)[0]
+        return where(below == 0, 0.0, where(above == 0, self.support()[1], k))
+
+    def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
+        k, excess, mass = self._locate(below, above)
+        spread = (k - self.mean()) * excess + mass * self._lean(k)
+        tied = abs(excess) <= TIE * np.minimum(below, above)
+        return k, where(np.isfinite(self.mean()), np.maximum(spread, 0.0), np.inf), tied
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        k = np.floor(x)
+        mass = np.exp(self._logpmf(k))
+        return self._partial_means_from(
+            x, x - self.mean(), where(mass > 0, mass * self._lean(k), 0.0)
+        )
+
+    def _mass_outside(self, centre: Real, radius: Real) -> Real:
+        return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)
+
+    def _listed(
+        self,
+        tail: float,
+        question: Callable[..., Any],
+        *args: Real,
+        threads: bool = True,
+    ) -> Any:
+        """Put a question to the list of all counts but those in the two far tails."""
+        low, high = self.icdf(tail), self.iccdf(tail)
+        widest = np.max(high - low, initial=0) + 1
+        if widest > MAX_LISTED:
+            raise InputError(
+                f"This needs a list of {widest:,.0f} possible counts; the limit is "
+                f"{MAX_LISTED:,}. Use a square, absolute or linear loss, and equal tails."
+            )
+
+        def block(belief: Lattice, low: Real, high: Real, *args: Real) -> Any:
+            counts = last_axis(low) + np.arange(np.max(high - low, initial=0) + 1)
+            wide = belief[..., None] if belief.batch_shape else belief
+            masses = wide.pmf(counts)
+            masses[..., 0] += belief.cdf(low - 1)
+            masses[..., -1] += belief.ccdf(counts[..., -1])
+            return question(Discrete.from_logs(counts, np.log(masses)), *args)
+
+        return blockwise(block, self, low, high, *args, cells=widest / 4, threads=threads)
+
+    def _far_tail(self) -> float:
+        """The least mass that can be left out of a list of manageable length."""
+        return next(
+            (tail for tail in (1e-20, 1e-14) if np.all(self.iccdf(tail) - self.icdf(tail) < 1e5)),
+            1e-11,
+        )
+
+    def _summit(self) -> tuple[Real, Flags]:
+        mode, tied = self._listed(1e-9, Discrete._summit)
+        return mode, tied
+
+    def _summit_below(self, crossing: Real) -> tuple[Real, Flags]:
+        """The mode, where P(k) ≥ P(k − 1) just when k ≤ ``crossing``."""
+        nearest = np.rint(crossing)
+        exact = abs(crossing - nearest) <= 4e-16 * nearest
+        mode = where(exact, nearest - 1, np.floor(crossing))
+        top = self.support()[1]
+        return np.clip(mode, 0, top), exact & (nearest >= 1) & (nearest <= top)
+
+    def _window(self, radius: Real) -> tuple[Real, Flags]:
+        centre, tied = self._listed(1e-11, Discrete._window, radius)
+        return centre, tied
+
+    def _shortest(self, mass: float) -> tuple[Real, Real]:
+        low, high = self._listed(1e-6 * (1 - mass), Discrete._shortest, mass)
+        return low, high
+
+    def _region(self, mass: float) -> list[tuple[Real, Real]]:
+        return list(self._listed(1e-6 * (1 - mass), Discrete._region, mass))
+
+    def _landmarks(self) -> Array:
+        levels = np.linspace(1e-9, 1 - 1e-9, 129)
+        return np.asarray((self[..., None] if self.batch_shape else self).icdf(levels))
+
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        def question(listed: Discrete, *args: Real) -> Real:
+            return listed._expect(function, args, tolerance)
+
+        tail = self._remember("far tail", self._far_tail)
+        return self._listed(tail, question, *args, threads=False)
+
+    def to_scipy(self) -> Any:
+        from scipy import stats
+
+        self._require_single("to_scipy")
+        formulas = {
+            "_pmf": self.pmf,
+            "_cdf": self.cdf,
+            "_sf": self.ccdf,
+            "_ppf": self.icdf,
+            "_stats": lambda: (self.mean(), self.variance(), None, None),
+        }
+        return scipy_family(stats.rv_discrete, formulas, a=0, b=self.support()[1])
+
+
+def _mass_of(belief: Lattice, k: Real) -> Real:
+    return np.exp(belief._logpmf(k))
+
+
+def _direction(k: Real, excess: Real, mass: Real, level: Real) -> Real:
+    """+1 if the quantile lies above k, −1 if below, and 0 if k is the quantile."""
+    slack = -TIE * level
+    return 1.0 * (excess < slack) - 1.0 * ((excess - mass >= slack) & (k > 0))
+
+
+def _search_step(x: Real, belief: Lattice, below: Real, above: Real) -> tuple[Real, Real, Flags]:
+    """Newton's step on the log tail, in whole counts."""
+    k, upper, level = np.floor(x), above < below, np.minimum(below, above)
+    side = where(upper, -1.0, 1.0)
+    tail, mass = belief._tail(k, upper), _mass_of(belief, k)
+    # Where taking P(k) from the lower tail would cancel, the neighbour's tail is asked.
+    cancels = np.logical_not(upper) & (tail > 100 * level)
+    before = amend(tail - side * mass, cancels, type(belief)._tail, belief, k - 1, False)
+    short = side * (tail - level) < -TIE * level
+    past = (side * (before - level) >= -TIE * level) & (k > 0)
+    jump = np.maximum(np.floor(abs(np.log(tail / level)) * tail / mass + short), 1)
+    direction = 1.0 * short - 1.0 * past
+    return -direction, direction * jump, False

@@ -1,0 +1,383 @@
+"""A weighted mixture of beliefs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs.atoms import Atoms
+from priorwise.beliefs.base import Univariate
+from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.discrete import Discrete, random_choice
+from priorwise.beliefs.lattice import Lattice
+from priorwise.beliefs.weights import probabilities
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    Shape,
+    amend,
+    last_axis,
+    log_sum_exp,
+    pick,
+    plain,
+    quiet,
+    shape_of,
+    weighted_sum,
+    where,
+)
+from priorwise.numerics.checks import common_shape
+from priorwise.numerics.roots import iterate
+
+MAX_SEARCHED = 12  # components whose own landmarks guide a search
+
+
+class Mixture(Univariate):
+    """One of several ``components`` holds, with probabilities ``weights``.
+
+    ``components`` is a list of beliefs, or one belief with the components on its last
+    batch axis. With ``shared``, the same component holds for the whole batch, so the
+    members are dependent. A mixture of `Discrete` beliefs alone is itself a `Discrete`.
+
+    >>> from priorwise import Normal
+    >>> two_humps = Mixture([Normal(-3, 1), Normal(3, 1)], [1, 3])
+    >>> two_humps.mean(), round(two_humps.mode(), 4)
+    (1.5, 3.0)
+    """
+
+    _fields: ClassVar = {"weights": 1, "parts": 1}
+    weights: Array
+    parts: tuple[Univariate, ...]
+    """Beliefs whose last batch axes, end to end, list the components."""
+    shared: bool
+
+    def __new__(
+        cls,
+        components: Univariate | Sequence[Univariate] | None = None,
+        weights: ArrayLike | None = None,
+        shared: bool = False,
+    ) -> Any:
+        if components is None and cls is not Mixture:  # as pickle and copy call it
+            return object.__new__(cls)
+        parts = _stacked(components)
+        count = sum(part.batch_shape[-1] for part in parts)
+        return mix(parts, probabilities("weights", weights, count, "components"), shared)
+
+    def __init__(
+        self,
+        components: Univariate | Sequence[Univariate],
+        weights: ArrayLike | None = None,
+        shared: bool = False,
+    ) -> None:
+        """`__new__` builds the kind of mixture that suits the components."""
+
+    @property
+    def components(self) -> Univariate | list[Univariate]:
+        """One belief with components on its last axis or, if their families differ, a list."""
+        if len(self.parts) == 1:
+            return self.parts[0]
+        return [part[..., j] for part in self.parts for j in range(part.batch_shape[-1])]
+
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "components": self.components,
+            "weights": self.weights,
+            "shared": self.shared,
+        }
+
+    def __repr__(self) -> str:
+        families = ", ".join(dict.fromkeys(type(part).__name__ for part in self.parts))
+        batch = f", batch_shape={self.batch_shape}" if self.batch_shape else ""
+        return f"Mixture({self.weights.shape[-1]:,} components of {families}{batch})"
+
+    @property
+    def _cells(self) -> float:
+        return sum(part.batch_shape[-1] * part._cells for part in self.parts)
+
+    def _joined(self, results: Sequence[Real]) -> Array:
+        """One result from each part, side by side on the component axis."""
+        batch = np.broadcast_shapes(self.batch_shape, *(shape_of(r)[:-1] for r in results))
+        full = [
+            np.broadcast_to(result, (*batch, part.batch_shape[-1]))
+            for result, part in zip(results, self.parts, strict=True)
+        ]
+        return full[0] if len(full) == 1 else np.concatenate(full, axis=-1)
+
+    def _each(self, formula: str, *args: Real) -> Array:
+        wide = [last_axis(arg) if shape_of(arg) else arg for arg in args]
+        return self._joined([part._apply(formula, *wide) for part in self.parts])
+
+    def _average(self, values: Array) -> Real:
+        return plain(weighted_sum(self.weights, values))
+
+    def _extent(self, lows: Array, highs: Array) -> tuple[Real, Real]:
+        held = self.weights > 0
+        low, high = np.where(held, lows, np.inf), np.where(held, highs, -np.inf)
+        return plain(low.min(axis=-1)), plain(high.max(axis=-1))
+
+    def support(self) -> tuple[Real, Real]:
+        lows, highs = zip(*(part.support() for part in self.parts), strict=True)
+        return self._extent(self._joined(lows), self._joined(highs))
+
+    def _means(self) -> Array:
+        return self._joined([part.mean() for part in self.parts])
+
+    @quiet
+    def mean(self) -> Real:
+        return self._average(self._means())
+
+    @quiet
+    def variance(self) -> Real:
+        within = self._joined([part.variance() for part in self.parts])
+        total = self._average(within + np.square(self._means() - last_axis(self.mean())))
+        return plain(where(np.isnan(total), np.inf, total))
+
+    def _tail(self, x: Real, upper: Flags) -> Real:
+        return np.minimum(self._average(self._each("_tail", x, upper)), 1.0)
+
+    def _mass_outside(self, centre: Real, radius: Real) -> Real:
+        return self._average(self._each("_mass_outside", centre, radius))
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        sides = zip(*(part.partial_means(last_axis(x)) for part in self.parts), strict=True)
+        surplus, shortfall = (self._average(self._joined(side)) for side in sides)
+        return surplus, shortfall
+
+    def _cumulant(self, t: Real) -> Real:
+        powers = self._each("_cumulant", t) + last_axis(t) * (
+            self._means() - last_axis(self.mean())
+        )
+        powers = np.where(self.weights > 0, np.where(np.isnan(powers), np.inf, powers), 0.0)
+        excess = self._average(np.expm1(powers))
+        return where(excess < 1, np.log1p(excess), log_sum_exp(powers + np.log(self.weights)))
+
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        wide = tuple(map(last_axis, args))
+        return self._average(
+            self._joined([p._expect(function, wide, tolerance) for p in self.parts])
+        )
+
+    def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
+        lead = len(size) - len(self.batch_shape)
+        uniform = rng.random(size[:lead] + (1,) * len(self.batch_shape) if self.shared else size)
+        choice = np.broadcast_to(random_choice(self.weights, uniform), size).ravel()
+        drawn = np.empty(choice.size)
+        for part, columns in self._columns():
+            chosen = np.flatnonzero((choice >= columns.start) & (choice < columns.stop))
+            members = part.broadcast_to((*self.batch_shape, part.batch_shape[-1])).reshape(-1)
+            member = chosen % (len(members) // part.batch_shape[-1])
+            index = member * part.batch_shape[-1] + choice[chosen] - columns.start
+            if len(members) == 1:
+                drawn[chosen] = members[0].sample(len(chosen), rng=rng)
+            else:
+                drawn[chosen] = members[index].sample(rng=rng)
+        return drawn.reshape(size)
+
+    def _columns(self) -> Iterator[tuple[Univariate, slice]]:
+        start = 0
+        for part in self.parts:
+            yield part, slice(start, start + part.batch_shape[-1])
+            start += part.batch_shape[-1]
+
+
+class SmoothMixture(Mixture, Continuous):
+    """A mixture of densities."""
+
+    def _logpdf(self, x: Real) -> Real:
+        logs = self._each("_logpdf", x) + np.log(self.weights)
+        return log_sum_exp(np.where(self.weights > 0, logs, -np.inf))
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        each = self._each("_quantile", below, above)
+        low, high = self._extent(each, each)
+        # Components' quantiles, moved out by the spread that mixing adds.
+        within = self._average(self._joined([p.standard_deviation() for p in self.parts]))
+        plain_guess, mean = self._average(each), self.mean()
+        guess = mean + (plain_guess - mean) * self.standard_deviation() / within
+        guess = where((guess > low) & (guess < high), guess, plain_guess)
+        ends = where(below > 0, high, low) + np.zeros(shape_of(guess))
+        open_ = (below > 0) & (above > 0) & (low < high)
+        return amend(ends, open_, _solve, guess, low, high, self, below, above)
+
+    def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
+        return self._logpdf(point) + self._logpdf(np.nextafter(point, np.inf)) == -np.inf
+
+    def _leading(self, marks: Array) -> Array:
+        """Of marks with a row for each component, those of the components that matter most."""
+        marks = np.broadcast_to(marks, (*self.weights.shape, marks.shape[-1]))
+        if self.weights.shape[-1] > MAX_SEARCHED:
+            heights = np.log(self.weights) + self._joined(
+                [p.logpdf(p.median()) for p in self.parts]
+            )
+            tallest = np.argsort(-heights, axis=-1)[..., :MAX_SEARCHED, None]
+            marks = np.take_along_axis(marks, tallest, axis=-2)
+        return marks.reshape(*self.batch_shape, -1)
+
+    def _landmarks(self) -> Array:
+        levels = (1e-4, 0.02, 0.16, 0.5, 0.84, 0.98, 1 - 1e-4)
+        own = np.stack([self._each("_quantile", p, 1 - p) for p in levels], axis=-1)
+        return np.sort(np.concatenate([super()._landmarks(), self._leading(own)], axis=-1))
+
+    def _mode_candidates(self) -> Array:
+        """Every hump lies between the components' modes, unless they have humps of their own."""
+        modes = self._joined([part.mode() for part in self.parts])
+        low, high = (last_axis(end) for end in self._extent(modes, modes))
+        between = low + (high - low) * np.linspace(0, 1, 17)
+        marks = [between, self._leading(last_axis(modes))]
+        if not all(part._one_hump for part in self.parts):
+            marks.append(super()._mode_candidates())
+        return np.sort(np.concatenate(marks, axis=-1))
+
+
+class SpikedMixture(SmoothMixture):
+    """Densities mixed with single values, such as the zero of a user who buys nothing."""
+
+    def _of_kind(self, kind: type, formula: str, x: Real) -> Real:
+        logs = [
+            part._apply(formula, last_axis(x)) if isinstance(part, kind) else -np.inf
+            for part in self.parts
+        ]
+        return log_sum_exp(self._joined(logs) + np.log(self.weights))
+
+    def _logpdf(self, x: Real) -> Real:
+        return self._of_kind(Continuous, "_logpdf", x)
+
+    def _logpmf(self, x: Real) -> Real:
+        return self._of_kind(Discrete, "_logpmf", x)
+
+    logpmf, pmf = Lattice.logpmf, Lattice.pmf
+
+    def _spikes(self) -> Discrete:
+        return _merged(
+            [(p, self.weights[..., c]) for p, c in self._columns() if isinstance(p, Discrete)]
+        )
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        values = np.broadcast_to(
+            spikes := self._spikes().values, (*self.batch_shape, spikes.shape[-1])
+        )
+        wide = self[..., None] if self.batch_shape else self
+        reached, level = wide.cdf(values), last_axis(below)
+        holds = (reached >= level * (1 - TIE)) & (reached - wide.pmf(values) < level * (1 - TIE))
+        spike = pick(values, holds.argmax(axis=-1))
+        between = np.logical_not(holds.any(axis=-1))
+        return amend(spike, between, SmoothMixture._quantile, self, below, above)
+
+    def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
+        return super()._is_gap(point, below, above) & (
+            self._tail(point, False) <= below * (1 + TIE)
+        )
+
+    def _summit(self) -> tuple[Real, Flags]:
+        return self._spikes()._summit()
+
+    def _region(self, mass: float) -> list[tuple[Real, Real]]:
+        return [self._shortest(mass)]
+
+    def _search(
+        self,
+        objective: Callable[..., Array],
+        candidates: Array,
+        *args: Real,
+        slope: Callable[..., Array] | None = None,
+    ) -> tuple[Real, Flags]:
+        return super()._search(objective, candidates, *args)  # a spike has no slope
+
+
+class CountMixture(Mixture, Lattice):
+    """A mixture of counts."""
+
+    def _log_mass(self, k: Real) -> Real:
+        return log_sum_exp(self._each("_logpmf", k) + np.log(self.weights))
+
+    _logpmf, _count_tail = _log_mass, Mixture._tail
+
+    def _lean(self, k: Real) -> Real:
+        gap = k - self.mean()
+        lean = self._partial_means(k)[0] - gap * self._tail(k, False)
+        return lean * np.exp(-self._log_mass(k))
+
+    def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
+        k, excess, _ = self._locate(below, above)
+        surplus, shortfall = self._partial_means(k)
+        return (
+            k,
+            above * surplus + below * shortfall,
+            abs(excess) <= TIE * np.minimum(below, above),
+        )
+
+
+def mix(parts: Sequence[Univariate], weights: Array, shared: bool = False) -> Univariate:
+    """The mixture of parts that list components on their last axes, under valid weights."""
+    batches = {
+        f"components[{i}]": np.broadcast_to(0, p.batch_shape[:-1]) for i, p in enumerate(parts)
+    }
+    batch = common_shape(weights=weights[..., 0], **batches)
+    weights = np.broadcast_to(weights, (*batch, weights.shape[-1]))
+    parts = tuple(
+        part.broadcast_to((*batch, part.batch_shape[-1])) if len(part.batch_shape) > 1 else part
+        for part in (Discrete(p.values, p.p) if isinstance(p, Atoms) else p for p in parts)
+    )
+    mixture = _kind_for(parts)._of(weights=weights, parts=parts, shared=bool(shared))
+    if all(isinstance(part, Discrete) for part in parts) and not shared:
+        return _merged([(part, weights[..., columns]) for part, columns in mixture._columns()])
+    return mixture
+
+
+def _kind_for(parts: Sequence[Univariate]) -> type[Mixture]:
+    if all(isinstance(part, Continuous) for part in parts):
+        return SmoothMixture
+    if not any(isinstance(part, Lattice) for part in parts):
+        return SpikedMixture
+    if all(part.is_whole and np.all(part.support()[0] >= 0) for part in parts):
+        return CountMixture
+    raise InputError("A mixture that holds a count can hold only other counts.")
+
+
+def _merged(parts: Sequence[tuple[Any, Array]]) -> Discrete:
+    """The values of `Discrete` parts in one list, each part with its weights."""
+    values, logs = [], []
+    for part, weights in parts:
+        with np.errstate(divide="ignore"):
+            log_p = part.log_p + np.log(last_axis(weights))
+        values.append(np.broadcast_to(part._numbers, log_p.shape).reshape(*log_p.shape[:-2], -1))
+        logs.append(log_p.reshape(values[-1].shape))
+    return Discrete.from_logs(np.concatenate(values, axis=-1), np.concatenate(logs, axis=-1))
+
+
+def _stacked(components: Any) -> list[Univariate]:
+    """The components as parts: one stack if they are of one plain family."""
+    if isinstance(components, Univariate) and components.batch_shape:
+        listed, parts = [components], [components]
+    elif isinstance(components, Sequence) and all(isinstance(c, Univariate) for c in components):
+        listed, parts = list(components), [c[..., None] for c in components]
+    else:
+        raise InputError(f"`components` must be a list of beliefs, not {components!r}.")
+    for position, component in enumerate(listed):
+        if not np.all(component.is_proper):
+            raise InputError(
+                f"Component {position}, {component!r}, is improper. Give it a rate above 0."
+            )
+    if len(parts) > 1 and all(parts[0].stacks_with(part) for part in parts):
+        common_shape(**{f"components[{i}]": c for i, c in enumerate(listed)})
+        return [type(parts[0]).stack(listed)]
+    return parts
+
+
+def _solve(guess: Real, low: Real, high: Real, *args: Any) -> Real:
+    return iterate(_quantile_step, guess, low, high, *args)
+
+
+def _quantile_step(
+    x: Real, belief: SmoothMixture, below: Real, above: Real
+) -> tuple[Real, Real, Flags]:
+    upper, level = above < below, np.minimum(below, above)
+    tail = belief._tail(x, upper)
+    miss = where(upper, -1.0, 1.0) * np.log(tail / level)
+    step = -miss * tail * np.exp(-belief._logpdf(x))
+    return miss, step, (abs(miss) < 1e-8) & np.isfinite(step)
