@@ -1,0 +1,133 @@
+"""Successes in trials."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import xlog1py, xlogy
+
+from priorwise.beliefs import Beta, BetaBinomial, Binomial, Univariate
+from priorwise.models.base import DataFacts, Method, require_totals
+from priorwise.models.one_parameter import OneParameterModel
+from priorwise.models.statistics import Sums
+from priorwise.numerics.arrays import Real, plain
+from priorwise.numerics.checks import (
+    COUNT,
+    PROBABILITY,
+    numbers,
+    require,
+    whole_numbers,
+)
+from priorwise.numerics.special import binomial_deviance, log_beta_occam
+
+
+class BinomialModel(OneParameterModel):
+    """Trials that succeed at one unknown rate. The default prior is flat: Beta(1, 1).
+
+    >>> BinomialModel().update([1, 0, 1]).posterior
+    Beta(a=3, b=2)
+    >>> BinomialModel(Beta(2, 2)).update(successes=[3, 40], trials=[4, 96]).estimate()
+    array([0.625, 0.42 ])
+    """
+
+    name, quantity, next_size = "binomial", "success rate", "trials"
+    conjugate, _domain = Beta, PROBABILITY
+    statistics: Sums
+
+    def __init__(self, prior: Univariate | None = None) -> None:
+        self._start(Sums(), Beta(1, 1) if prior is None else self._checked(prior))
+
+    def update(
+        self,
+        data: Any = None,
+        *,
+        successes: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+    ) -> Self:
+        """Add outcomes that are each 1 or 0, or totals of ``successes`` in ``trials``."""
+        if data is not None or successes is None or trials is None:
+            require_totals(data, successes=successes, trials=trials)
+            return self._adding(_sums_of(data))
+        seen = Sums(numbers("successes", successes, COUNT), numbers("trials", trials, COUNT))
+        require(
+            "successes",
+            seen.events,
+            seen.events <= seen.exposure,
+            "cannot exceed `trials`",
+            "Are the two swapped?",
+        )
+        return self._adding(seen)
+
+    @property
+    def n(self) -> Real:
+        return self.statistics.exposure
+
+    def _counts(self) -> tuple[Real, Real]:
+        seen = self.statistics
+        return seen.events, seen.exposure - seen.events
+
+    def _describe_data(self) -> str:
+        return f"{self.statistics.events:g} successes in {self.n:g} trials"
+
+    def data_facts(self) -> DataFacts:
+        successes, failures = self._counts()
+        pattern = xlogy(successes, successes) + xlogy(failures, failures)
+        facts = {
+            "size": self.n,
+            "sum": successes,
+            "repeats": pattern,
+            "factorials": 0.0,
+        }
+        return DataFacts("the probability of outcomes", facts)
+
+    def misfit(self, theta: Real) -> Real:
+        return binomial_deviance(*self._counts(), theta, 1 - theta)
+
+    def _log_peak(self) -> Real:
+        return log_peak(*self._counts())
+
+    def _best_fit(self) -> Real:
+        return np.divide(self.statistics.events, self.n)
+
+    def _conjugate_posterior(self) -> Beta:
+        successes, failures = self._counts()
+        return Beta._of(a=self.prior.a + successes, b=self.prior.b + failures)
+
+    def _conjugate_log_fit(self) -> Real:
+        return log_beta_fit(self.prior.a, self.prior.b, *self._counts())
+
+    def likelihood_belief(self) -> Beta:
+        return self.under(Beta(1, 1))._conjugate_posterior()
+
+    def predictive(self, method: Method = "bayes", *, trials: ArrayLike = 1) -> Univariate:
+        """The successes in the next ``trials`` trials."""
+        return self._predict(method, whole_numbers("trials", trials))
+
+    def _sampling(self, theta: Real, size: Real) -> Binomial:
+        return Binomial(size, theta)
+
+    def _conjugate_predictive(self, belief: Beta, size: Real) -> BetaBinomial:
+        return BetaBinomial(size, belief.a, belief.b)
+
+
+def _sums_of(data: Any) -> Sums:
+    outcomes = numbers("data", data)
+    remedy = "For totals, use successes= and trials=."
+    require("data", outcomes, (outcomes == 0) | (outcomes == 1), "must be 1 or 0", remedy)
+    if isinstance(outcomes, float):
+        return Sums(outcomes, 1.0)
+    return Sums(plain(outcomes.sum(axis=-1)), float(outcomes.shape[-1]))
+
+
+def log_peak(successes: Real, failures: Real) -> Real:
+    """The greatest log likelihood that any rate gives."""
+    few, many = np.minimum(successes, failures), np.maximum(successes, failures)
+    share = few / np.maximum(few + many, 1e-300)
+    return xlogy(few, share) + xlog1py(many, -share)
+
+
+def log_beta_fit(a: Real, b: Real, successes: Real, failures: Real) -> Real:
+    """The log evidence under Beta(a, b), less `log_peak`."""
+    size = a + b + successes + failures
+    misfit = binomial_deviance(successes, failures, (a + successes) / size, (b + failures) / size)
+    return log_beta_occam(a, b, successes, failures) - misfit

@@ -1,0 +1,191 @@
+"""A finite list of hypotheses, each of which gives every outcome a probability."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs import Discrete
+from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
+from priorwise.errors import InputError
+from priorwise.models.base import Method, checked_method
+from priorwise.models.categorical import LabelModel
+from priorwise.models.statistics import Tally
+from priorwise.models.weighing import level_ties, prior_over
+from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, plain, quiet
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import (
+    describe_place,
+    first_place,
+    numbers,
+    require,
+    require_room,
+)
+from priorwise.numerics.special import deviance
+
+ROUNDED_SUM = 0.0051  # typed probabilities such as 0.333 miss 1 by this much at most
+PLAIN_COUNTS = 1e5  # up to here, sums of logs keep nine digits of every ratio
+
+
+class HypothesesModel(LabelModel):
+    """``table`` maps each hypothesis to its ``{outcome: probability}``.
+
+    ``prior`` weights the hypotheses, equally by default. ``values`` gives each a number,
+    so that numeric losses apply to the posterior.
+
+    >>> coins = {"fair": {"heads": 0.5, "tails": 0.5}, "trick": {"heads": 1.0}}
+    >>> seen = HypothesesModel(coins, prior=[0.8, 0.2]).update(["heads"] * 4)
+    >>> round(seen.posterior.pmf("trick"), 12), seen.estimate("map")
+    (0.8, 'trick')
+    """
+
+    name, quantity = "hypotheses", "hypothesis"
+    prior: Discrete
+    likelihoods: Array
+    """P(outcome | hypothesis), with a row for each hypothesis."""
+
+    def __init__(
+        self,
+        table: Mapping[Hashable, Mapping[Hashable, float]],
+        prior: Any = None,
+        values: ArrayLike | Mapping[Hashable, float] | None = None,
+    ) -> None:
+        names, outcomes, likelihoods = _read_table(table)
+        belief = prior_over(names, prior, "hypotheses")
+        if isinstance(values, Mapping):
+            values = np.array(list(values.values()))[
+                positions_of("hypotheses", names, np.fromiter(values, object))
+            ]
+        if values is not None:
+            scores = numbers("values", values)
+            require(
+                "len(values)",
+                np.size(scores),
+                np.shape(scores) == names.shape,
+                f"must be {len(names)}, one for each hypothesis",
+            )
+            belief = belief._with(scores=scores)
+        self._start(Tally(outcomes), belief, likelihoods=likelihoods)
+
+    @property
+    def hypotheses(self) -> Array:
+        """The names of the hypotheses."""
+        return self.prior.values
+
+    @property
+    def outcomes(self) -> Array:
+        """The possible outcomes."""
+        return self.statistics.values
+
+    @property
+    def values(self) -> Array | None:
+        """The number that stands for each hypothesis, if they have any."""
+        return self.prior.scores
+
+    def arguments(self) -> dict[str, Any]:
+        rows = (dict(zip(self.outcomes, row, strict=True)) for row in self.likelihoods.tolist())
+        table = dict(zip(self.hypotheses, rows, strict=True))
+        return {"table": table, "prior": self.prior.p, "values": self.values}
+
+    def __repr__(self) -> str:
+        size = f"batch_shape={self.batch_shape}" if self.batch_shape else f"n={self.n:g}"
+        return f"HypothesesModel({len(self.hypotheses):,} hypotheses, {size})"
+
+    def _likelihood_settings(self) -> list[Any]:
+        return [self.outcomes, self.likelihoods]
+
+    def _adding(self, statistics: Tally) -> Self:
+        model = super()._adding(statistics)
+        cells = np.prod(model.batch_shape) * len(self.hypotheses)
+        require_room(cells, "Groups × hypotheses", "Use fewer groups at a time.")
+        if not self.likelihoods.all():
+            model._require_possible()
+        return model
+
+    def _ruled_out(self, counts: Array) -> Array:
+        return np.asarray((1.0 * (counts > 0)) @ (1.0 * (self.likelihoods == 0)).T > 0)
+
+    def _require_possible(self) -> None:
+        counts = self.statistics.counts
+        impossible = (self._ruled_out(counts) | (self.prior.log_p == -np.inf)).all(axis=-1)
+        if impossible.any():
+            seen = self.outcomes[
+                (counts[first_place(impossible)] > 0) & ~self.likelihoods.all(axis=0)
+            ]
+            raise InputError(
+                f"The data{describe_place(impossible)} are impossible under every hypothesis with "
+                f"prior weight: none allows {' with '.join(map(repr, seen[:8]))}. Check the data, or "
+                "add a hypothesis that does."
+            )
+
+    @quiet
+    def log_likelihood(self) -> Array:
+        """The log probability of the data under each hypothesis, on the last axis."""
+        counts, table = self.statistics.counts, self.likelihoods
+        logs = counts @ np.log(np.where(table > 0, table, 1.0)).T
+        return np.asarray(logs if table.all() else np.where(self._ruled_out(counts), -np.inf, logs))
+
+    def _log_ratios(self) -> Array:
+        """The log likelihoods, up to a constant, centred where counts are too large to sum."""
+        if np.all(self.n <= PLAIN_COUNTS):
+            return self.log_likelihood()
+
+        def centred(seen: Tally) -> Real:
+            counts = seen.counts[..., None, :]
+            expected = counts.sum(axis=-1, keepdims=True) * self.likelihoods
+            return -deviance(counts, expected, expected - counts).sum(axis=-1)
+
+        return np.asarray(blockwise(centred, self.statistics, cells=self.likelihoods.size))
+
+    @property
+    @quiet
+    def posterior(self) -> Discrete:
+        def weigh() -> Discrete:
+            return self.prior.reweighted(level_ties(self.prior.log_p + self._log_ratios()))
+
+        posterior: Discrete = self._remember("posterior", weigh)
+        return posterior
+
+    @property
+    @quiet
+    def log_evidence(self) -> Real:
+        return plain(log_sum_exp(self.prior.log_p + self.log_likelihood()))
+
+    def _maximum_likelihood(self) -> Any:
+        return self.hypotheses[level_ties(self._log_ratios()).argmax(axis=-1)]
+
+    def predictive(self, method: Method = "bayes") -> Discrete:
+        if checked_method(method) == "bayes":
+            return Discrete(self.outcomes, self.posterior.p @ self.likelihoods)
+        chosen = positions_of("hypothesis", self._plug_in(method), self.hypotheses)
+        return Discrete(self.outcomes, self.likelihoods[chosen])
+
+
+def _read_table(table: Any) -> tuple[Array, Array, Array]:
+    if not isinstance(table, Mapping) or not all(hasattr(row, "keys") for row in table.values()):
+        raise InputError("`table` must map each hypothesis to its {outcome: probability}.")
+    names = distinct_labels("table", table)
+    outcomes = distinct_labels(
+        "outcomes", {outcome: None for row in table.values() for outcome in row}
+    )
+    require_room(len(names) * len(outcomes), "Hypotheses × outcomes", "Use fewer of either.")
+    try:
+        columns = [[row.get(outcome, 0.0) for row in table.values()] for outcome in outcomes]
+        likelihoods = np.array(columns, float).reshape(len(outcomes), len(names)).T
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`table` must hold probabilities: {error}.") from None
+    if (invalid := ~((likelihoods >= 0) & (likelihoods <= 1))).any():
+        row, column = first_place(invalid)
+        raise InputError(
+            f"Hypothesis {names[row]!r} gives {outcomes[column]!r} the probability "
+            f"{likelihoods[row, column]:g}. It must be between 0 and 1."
+        )
+    totals = likelihoods.sum(axis=-1)
+    if (off := abs(totals - 1) > ROUNDED_SUM).any():
+        row = int(off.argmax())
+        raise InputError(
+            f"The probabilities of hypothesis {names[row]!r} sum to {totals[row]:g}. List every "
+            "outcome, so that they sum to 1."
+        )
+    return names, outcomes, frozen(likelihoods / last_axis(totals))

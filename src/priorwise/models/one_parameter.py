@@ -1,0 +1,226 @@
+"""Models of one unknown number. Here, once, any likelihood meets any kind of prior."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.beliefs import Discrete, Mixture, Univariate
+from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.mixture import mix
+from priorwise.errors import InputError
+from priorwise.models.base import Method, Model, checked_method
+from priorwise.models.tabulation import tabulated_posterior
+from priorwise.models.weighing import level_ties
+from priorwise.numerics.arrays import (
+    Array,
+    Real,
+    last_axis,
+    log_sum_exp,
+    pick,
+    plain,
+    quiet,
+    where,
+)
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import (
+    NUMBER,
+    Domain,
+    describe_place,
+    require,
+    require_answer,
+    require_room,
+)
+
+
+class OneParameterModel(Model):
+    """A likelihood gives a few formulas; conjugate, listed, mixed and other priors follow.
+
+    Likelihoods are handled as misfits, their log distance below the maximum, so that
+    ratios keep their digits at any amount of data.
+    """
+
+    conjugate: ClassVar[type[Univariate]]
+    _domain: ClassVar[Domain] = NUMBER
+
+    @abstractmethod
+    def misfit(self, theta: Real) -> Real:
+        """How far the log likelihood at θ lies below its maximum."""
+
+    @abstractmethod
+    def _log_peak(self) -> Real:
+        """The maximum of the log likelihood."""
+
+    @abstractmethod
+    def _best_fit(self) -> Real:
+        """The θ at that maximum."""
+
+    @abstractmethod
+    def _conjugate_posterior(self) -> Univariate: ...
+
+    @abstractmethod
+    def _conjugate_log_fit(self) -> Real:
+        """The log evidence less `_log_peak`."""
+
+    @abstractmethod
+    def likelihood_belief(self) -> Continuous:
+        """A belief with the shape of the likelihood; any belief where there are no data."""
+
+    @abstractmethod
+    def _sampling(self, theta: Real, size: Real) -> Univariate:
+        """What comes next if θ is known."""
+
+    @abstractmethod
+    def _conjugate_predictive(self, belief: Any, size: Real) -> Univariate: ...
+
+    def _checked(self, prior: Any) -> Univariate:
+        if not isinstance(prior, Continuous | Discrete | Mixture) or (
+            isinstance(prior, Discrete) and not prior.is_numeric
+        ):
+            raise InputError(
+                f"The prior of a {type(self).__name__} must be a belief about a number, such as "
+                f"a {self.conjugate.__name__}, Discrete, Grid or Mixture, not {prior!r}."
+            )
+        low, high, words = self._domain
+        listed = (prior.values,) if isinstance(prior, Discrete) else prior.support()
+        for end in listed:
+            require(
+                "prior",
+                end,
+                (end >= low) & (end <= high),
+                f"must keep the {self.quantity} {words}",
+            )
+        return prior
+
+    def _is_conjugate(self, belief: Any) -> bool:
+        return type(belief) is self.conjugate
+
+    def _wide(self) -> Self:
+        return self[..., None] if self.batch_shape else self
+
+    def _adding(self, statistics: Any) -> Self:
+        model = super()._adding(statistics)
+        if type(self.prior) is Discrete:
+            model._weighed()  # data that no listed value allows are refused at once
+        return model
+
+    @quiet
+    def log_likelihood(self, theta: ArrayLike) -> Real:
+        """The log probability of the data, as an ordered sequence, if θ were known."""
+        return plain(self._log_peak() - self.misfit(np.asarray(theta, float)))
+
+    @property
+    def posterior(self) -> Univariate:
+        if self._is_conjugate(self.prior):
+            return self._conjugate_posterior()
+        if isinstance(self.prior, Discrete | Mixture):
+            return self._weighed()[0]
+        return tabulated_posterior(self)[0]
+
+    @property
+    @quiet
+    def log_evidence(self) -> Real:
+        require_answer(
+            self.prior is not None and self.prior.is_proper,
+            "evidence needs a proper prior, and this one is improper. Give the model one.",
+        )
+        evidence = self._log_peak() + self._weighed()[1]
+        return plain(np.sum(evidence) if getattr(self.prior, "shared", False) else evidence)
+
+    @quiet
+    def _weighed(self) -> tuple[Univariate, Real]:
+        """The posterior and the log fit, for data that the prior allows."""
+        posterior, log_fit = self._remember("weighed", self._weigh)
+        if np.any(impossible := log_fit == -np.inf):
+            place = describe_place(impossible)
+            first = self.reshape(-1)[int(np.argmax(impossible))]
+            raise InputError(
+                f"The data{place}, {first._describe_data()}, are impossible under every value "
+                "that the prior allows. Check the data, or widen the prior."
+            )
+        return posterior, log_fit
+
+    def _describe_data(self) -> str:
+        return repr(self.statistics)
+
+    def _weigh(self) -> tuple[Univariate, Real]:
+        if self._is_conjugate(self.prior):
+            return self._conjugate_posterior(), self._conjugate_log_fit()
+        if isinstance(self.prior, Discrete):
+            logs = self.prior.log_p - self._misfits(self.prior.values)
+            log_fit = log_sum_exp(logs)
+            logs = np.where(last_axis(log_fit > -np.inf), level_ties(logs), self.prior.log_p)
+            return self.prior.reweighted(logs), log_fit
+        if isinstance(self.prior, Mixture):
+            return self._weigh_components()
+        posterior, log_fit_of = tabulated_posterior(self)
+        return posterior, log_fit_of()
+
+    def _misfits(self, values: Array) -> Array:
+        """The misfit of each value on the last axis."""
+        count = values.shape[-1]
+        require_room(
+            np.prod(self.batch_shape) * count,
+            "Groups × listed values",
+            "Use fewer of either.",
+        )
+        if values.ndim > 1 or not self.batch_shape:
+            return np.asarray(self._wide().misfit(values))
+        data = self.under(None)
+        return np.asarray(blockwise(lambda block: block[:, None].misfit(values), data, cells=count))
+
+    def _weigh_components(self) -> tuple[Univariate, Real]:
+        prior, data = self.prior, self.under(None)[..., None]
+        parts, fits = zip(*(data.under(part)._weigh() for part in prior.parts), strict=True)
+        log_fits = prior._joined(fits)
+        if prior.shared:  # every member's data speak about the one component
+            log_fits = log_fits.reshape(-1, log_fits.shape[-1]).sum(axis=0)
+        logs = np.log(prior.weights) + log_fits
+        log_fit = log_sum_exp(logs)
+        posterior = mix(parts, np.exp(logs - last_axis(log_fit)), prior.shared)
+        return posterior, log_fit / (np.prod(self.batch_shape) if prior.shared else 1)
+
+    def _maximum_likelihood(self) -> Real:
+        if isinstance(self.prior, Discrete):
+            fits = level_ties(-self._misfits(self.prior.values))
+            values = np.where(fits == last_axis(fits.max(axis=-1)), self.prior.values, np.inf)
+            return values.min(axis=-1)
+        if isinstance(self.prior, Continuous):
+            return np.clip(self._best_fit(), *self.prior.support())
+        return self._best_fit()
+
+    @quiet
+    def _predict(self, method: Method, size: Real) -> Univariate:
+        if checked_method(method) == "bayes":
+            return self._averaged(self.posterior, size)
+        return self._sampling(self._plug_in(method), size)
+
+    def _averaged(self, belief: Any, size: Real) -> Univariate:
+        """What comes next, averaged over a belief about θ."""
+        if self._is_conjugate(belief):
+            return self._conjugate_predictive(belief, size)
+        wide, sizes = self[..., None], last_axis(size)
+        if isinstance(belief, Mixture):
+            parts = [wide._averaged(part, sizes) for part in belief.parts]
+            return mix(parts, belief.weights, belief.shared)
+        listed = belief if isinstance(belief, Discrete) else belief.lumped()
+        # A value with no weight is never used, and might not be valid to plug in.
+        likeliest = last_axis(pick(listed.values, listed.log_p.argmax(axis=-1)))
+        values = listed.values if listed.p.all() else where(listed.p > 0, listed.values, likeliest)
+        return mix([wide._sampling(values, sizes)], listed.p)
+
+    def learn_prior(
+        self,
+        method: Literal["hierarchical", "ml"] = "hierarchical",
+        *,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        """A model whose prior is learned from the whole batch of groups.
+
+        "hierarchical" integrates over the prior's parameters; "ml" takes those of
+        greatest marginal likelihood. ``weights`` says how many groups each stands for.
+        """
+        from priorwise.models.pooling import learn_prior  # it builds on this module
+
+        return learn_prior(self, method, weights)

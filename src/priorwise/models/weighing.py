@@ -1,0 +1,70 @@
+"""Weighing rival explanations of the same data."""
+
+from collections.abc import Hashable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from priorwise.beliefs import Discrete
+from priorwise.beliefs.weights import distinct_labels, positions_of, probabilities
+from priorwise.errors import InputError
+from priorwise.models.base import Model
+from priorwise.numerics.arrays import Array, last_axis, quiet
+from priorwise.numerics.checks import common_shape
+
+
+@quiet
+def weigh_models(models: Mapping[Hashable, Model], prior: Any = None) -> Discrete:
+    """The probability of each named model, given the data that all of them saw.
+
+    ``prior`` is a list or a mapping of weights, equal by default.
+
+    >>> from priorwise import BinomialModel, Discrete
+    >>> tosses = [1, 1, 1]
+    >>> fair, any_coin = BinomialModel(Discrete([0.5])), BinomialModel()
+    >>> odds = weigh_models({"fair": fair.update(tosses), "any": any_coin.update(tosses)})
+    >>> round(odds.pmf("fair"), 6)
+    0.333333
+    """
+    if not isinstance(models, Mapping) or not all(isinstance(m, Model) for m in models.values()):
+        raise InputError(f"`models` must map names to models, not {models!r}.")
+    belief = prior_over(distinct_labels("models", models), prior, "models")
+    common_shape(**{str(name): model for name, model in models.items()})
+    for pair in combinations(models.items(), 2):
+        _require_comparable(*pair)
+    evidence = np.stack(np.broadcast_arrays(*(m.log_evidence for m in models.values())), -1)
+    return belief.reweighted(level_ties(belief.log_p + evidence))
+
+
+def _require_comparable(first: tuple[Hashable, Model], second: tuple[Hashable, Model]) -> None:
+    (kind, facts), (other_kind, other_facts) = (
+        first[1].data_facts(),
+        second[1].data_facts(),
+    )
+    pair = f"The evidence of {first[0]!r} and {second[0]!r} is not comparable"
+    if kind != other_kind:
+        raise InputError(f"{pair}: one scores {kind}, the other {other_kind}.")
+    for name, value in facts.items():
+        if name in other_facts and not np.allclose(value, other_facts[name], rtol=1e-12, atol=0):
+            raise InputError(
+                f"{pair}: their data differ in {name}. Update both with the same raw observations."
+            )
+
+
+@quiet
+def prior_over(names: Array, prior: Any, of: str) -> Discrete:
+    """A belief over names, from a list of weights, a mapping, a `Discrete` or nothing."""
+    if isinstance(prior, Discrete):
+        prior = dict(zip(prior.values.tolist(), np.moveaxis(prior.p, -1, 0), strict=True))
+    if isinstance(prior, Mapping):
+        given = np.fromiter(prior, object)
+        positions_of("prior", given, names)
+        prior = np.stack(list(prior.values()), -1)[..., positions_of(of, names, given)]
+    return Discrete.from_logs(names, np.log(probabilities("prior", prior, len(names), of)))
+
+
+def level_ties(logs: Array) -> Array:
+    """Raise to the maximum those log weights that fall short of it only by rounding."""
+    top = last_axis(logs.max(axis=-1))
+    return np.where(logs >= top - 4e-15 * (abs(top) + 25), top, logs)
