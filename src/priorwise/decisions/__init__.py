@@ -1,0 +1,26 @@
+"""Losses, decisions, comparisons and the value of information."""
+
+from priorwise.decisions.custom import CustomLoss
+from priorwise.decisions.deciding import decide, expected_loss
+from priorwise.decisions.linear import AbsoluteLoss, LinearLoss
+from priorwise.decisions.linex import LinexLoss
+from priorwise.decisions.loss import Decision, Loss
+from priorwise.decisions.matrix import LossMatrix
+from priorwise.decisions.square import SquareLoss
+from priorwise.decisions.threshold import ThresholdLoss
+from priorwise.decisions.zero_one import ZeroOneLoss
+
+__all__ = [
+    "AbsoluteLoss",
+    "CustomLoss",
+    "Decision",
+    "LinearLoss",
+    "LinexLoss",
+    "Loss",
+    "LossMatrix",
+    "SquareLoss",
+    "ThresholdLoss",
+    "ZeroOneLoss",
+    "decide",
+    "expected_loss",
+]

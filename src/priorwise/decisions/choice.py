@@ -1,0 +1,39 @@
+"""Choosing the cheapest of a list of actions."""
+
+from abc import abstractmethod
+from typing import Any
+
+from priorwise.beliefs import Univariate
+from priorwise.beliefs.weights import positions_of
+from priorwise.decisions.loss import Decision, Loss
+from priorwise.numerics.arrays import TIE, Array, Real, last_axis, pick
+
+
+def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Decision:
+    """The first listed of the actions of least loss, which are on the last axis.
+
+    ``scale`` is the size of the terms that were summed, if they might have cancelled.
+    """
+    least = last_axis(losses.min(axis=-1))
+    level = losses <= least + TIE * (abs(least) + last_axis(scale))
+    first = level.argmax(axis=-1)
+    return Decision(pick(actions, first), pick(losses, first), level.sum(axis=-1) > 1)
+
+
+class ChoiceLoss(Loss):
+    """A loss whose actions are a fixed list of labels."""
+
+    actions: Array
+
+    @abstractmethod
+    def expected_losses(self, belief: Univariate) -> Array:
+        """The expected loss of every action, on the last axis."""
+
+    def checked_action(self, belief: Univariate, action: Any) -> Any:
+        return action
+
+    def expected(self, belief: Univariate, action: Any) -> Real:
+        return pick(self.expected_losses(belief), positions_of("action", action, self.actions))
+
+    def best(self, belief: Univariate) -> Decision:
+        return cheapest(self.actions, self.expected_losses(belief))

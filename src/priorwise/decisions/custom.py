@@ -1,0 +1,119 @@
+"""Any Python function as a loss."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from priorwise.beliefs import Discrete, Univariate
+from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array, Real, last_axis, plain, weighted_sum
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import first_place, require_answer
+from priorwise.numerics.minima import global_minimum
+
+_NEAR = np.linspace(-0.5, 1.5, 65)
+_FAR = 2.0 ** np.r_[1:8, 8:41:4]
+_MULTIPLES = np.r_[0, 0.1, 0.25, 0.5, 0.75, 1.5, 2, 4, 10, -1]
+
+
+class CustomLoss(Loss):
+    """``function(action, truth)``, on arrays that broadcast.
+
+    The best action is the global minimum of the expected loss. It is sought across the
+    belief's whole range, and far beyond at growing steps. Pass ``actions`` to `decide`
+    if only some are allowed, or if the best may lie in a narrow valley elsewhere.
+
+    >>> from priorwise import Normal, decide
+    >>> quartic = CustomLoss(lambda action, truth: (action - truth) ** 4)
+    >>> round(decide(Normal(5, 1), quartic).expected_loss, 9)
+    3.0
+    """
+
+    word = "custom"
+    function: Callable[[Any, Any], Any]
+
+    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
+        if not callable(function):
+            raise InputError(f"`function` must be callable as f(action, truth), not {function!r}.")
+        self.__dict__["function"] = function
+
+    def arguments(self) -> dict[str, Any]:
+        return {"function": self.function}
+
+    def __repr__(self) -> str:
+        return f"CustomLoss({getattr(self.function, '__name__', 'function')})"
+
+    __str__ = __repr__
+
+    def checked_action(self, belief: Univariate, action: Any) -> Any:
+        if np.asarray(action).dtype.kind in "UO":
+            return action
+        return super().checked_action(belief, action)
+
+    def cost(self, action: Any, truth: Any) -> Real:
+        action, truth = np.broadcast_arrays(action, truth)
+        try:
+            return np.broadcast_to(np.asarray(self.function(action, truth), float), truth.shape)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"The loss function failed on arrays: {error} It must return a number for each "
+                "(action, truth); write np.where for `if`, or wrap it in np.vectorize."
+            ) from error
+
+    def _defined_cost(self, truth: Array, action: Any) -> Real:
+        costs = self.cost(action, truth)
+        if (undefined := np.isnan(costs)).any():
+            place = first_place(undefined)
+            at = [plain(np.broadcast_to(v, costs.shape)[place]) for v in (action, truth)]
+            raise InputError(
+                f"The loss is NaN at action {at[0]!r} and truth {at[1]!r}. Define it there."
+            )
+        return costs
+
+    def expected(self, belief: Univariate, action: Any) -> Real:
+        if isinstance(belief, Discrete) and not belief.is_numeric and belief.scores is None:
+            return weighted_sum(belief.p, self._defined_cost(belief.values, last_axis(action)))
+        if np.asarray(action).dtype.kind not in "UO":
+            return belief.expect(self._defined_cost, action)
+        # Labels cannot be integrated over in blocks, but their positions can.
+        labels, positions = np.unique(action, return_inverse=True)
+        return belief.expect(
+            lambda truth, i: self._defined_cost(truth, labels[i.astype(np.intp)]),
+            1.0 * positions,
+        )
+
+    def best(self, belief: Univariate) -> Decision:
+        action, least, tied, bounded = blockwise(self._search, belief, cells=2000, threads=False)
+        require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
+        require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
+        return Decision(action, least, tied)
+
+    def _search(self, belief: Univariate) -> tuple[Real, ...]:
+        def objective(action: Array, belief: Univariate, tolerance: float = 1e-11) -> Real:
+            # Where the loss is undefined, the action is simply not a candidate.
+            return belief.expect(lambda truth, a: self.cost(a, truth), action, tolerance=tolerance)
+
+        def first_look(action: Array, belief: Univariate) -> Real:
+            return objective(action, belief, tolerance=1e-6)
+
+        candidates = _candidates(belief)
+        action, least, tied = global_minimum(objective, candidates, belief, scan=first_look)
+        inside = (action > candidates[..., 1]) & (action < candidates[..., -2])
+        return action, least, tied, (inside | tied) & (least > -np.inf)
+
+
+def _candidates(belief: Univariate) -> Array:
+    """Actions that resolve the belief, fill its range, and reach far to either side."""
+    low, high = (last_axis(end) for end in belief.interval(0.9999))
+    median = last_axis(belief.median())
+    width = np.where(high > low, high - low, np.maximum(abs(median), 1.0))
+    groups = [
+        belief.landmarks(),
+        low + width * _NEAR,
+        low - width * _FAR,
+        high + width * _FAR,
+        median * _MULTIPLES,
+    ]
+    return np.sort(np.concatenate(groups, axis=-1))

@@ -1,0 +1,98 @@
+"""A belief and a loss make a decision."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from priorwise.beliefs import Dirichlet, Univariate, as_belief
+from priorwise.beliefs.transformed import Transformed
+from priorwise.decisions.choice import cheapest
+from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.square import SquareLoss
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import Real, plain, quiet, shape_of
+from priorwise.numerics.checks import common_shape, numbers, require_room
+
+
+def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Decision:
+    """The action of least expected loss, for one belief or each of a batch.
+
+    ``actions`` limits the choice to a list. Of tied actions the smallest is given, or
+    the first listed if they are labels.
+
+    >>> from priorwise import Beta
+    >>> decide(Beta(3, 1), SquareLoss())
+    Decision(action=0.75, expected_loss=0.0375, tied=False)
+    >>> decide(Beta(3, 1), SquareLoss(), actions=[0, 0.5, 0.9]).action
+    0.9
+    """
+    in_floats = isinstance(belief, Transformed) and not belief.batch_shape
+    if in_floats and type(loss) is SquareLoss and actions is None:
+        return loss.best(belief)  # no array to shape, and no NumPy to silence
+    return _decide(belief, loss, actions)
+
+
+@quiet
+def _decide(belief: Any, loss: Loss, actions: Iterable[Any] | None) -> Decision:
+    belief = checked_pair(belief, loss)
+    shape = common_shape(belief=belief, loss=loss)
+    decision = loss.best(belief) if actions is None else _best_listed(belief, loss, actions)
+    return Decision(
+        *(plain(part) if shape_of(part) == shape else np.full(shape, part) for part in decision)
+    )
+
+
+@quiet
+def expected_loss(belief: Any, loss: Loss, action: Any) -> Real:
+    """The expected loss of any action. Actions broadcast against the batch.
+
+    >>> from priorwise import Beta
+    >>> round(expected_loss(Beta(3, 1), SquareLoss(), 0.5), 12)
+    0.1
+    """
+    belief = checked_pair(belief, loss)
+    action = loss.checked_action(belief, action)
+    common_shape(belief=belief, loss=loss, action=np.asarray(action))
+    return plain(loss.expected(belief, action))
+
+
+def checked_pair(belief: Any, loss: Any) -> Univariate:
+    """The belief as one that a loss can question, once both are known to be what they say."""
+    if not isinstance(loss, Loss):
+        raise InputError(
+            f"`loss` must be a loss such as SquareLoss(), not {loss!r}. Wrap a function in CustomLoss."
+        )
+    if hasattr(belief, "predictive"):
+        raise InputError("Decide on the model's .posterior or .predictive(), not on the model.")
+    belief = as_belief(belief)
+    if isinstance(belief, Dirichlet):
+        return belief.marginals()
+    if not isinstance(belief, Univariate):
+        raise InputError(f'{belief!r} is about several quantities. Pick one, as in belief["name"].')
+    return belief
+
+
+def _best_listed(belief: Univariate, loss: Loss, actions: Iterable[Any]) -> Decision:
+    if (
+        isinstance(actions, str)
+        or not isinstance(actions, Iterable)
+        or not (listed := list(actions))
+    ):
+        raise InputError(f"`actions` must list at least one action, but it is {actions!r}.")
+    if np.asarray(listed).dtype.kind in "iuf":
+        options = np.unique(numbers("actions", listed))
+    else:
+        options = np.fromiter(dict.fromkeys(listed), object)
+    require_room(
+        np.prod(belief.batch_shape) * len(options),
+        "Beliefs × actions",
+        "List fewer actions.",
+    )
+    wide = belief[..., None] if belief.batch_shape else belief
+    losses = (loss[..., None] if loss.batch_shape else loss).expected(
+        wide, loss.checked_action(belief, options)
+    )
+    decision = cheapest(options, np.asarray(losses))
+    require_finite(decision.expected_loss, "Use a 0-1 or a threshold loss.")
+    return decision

@@ -1,0 +1,64 @@
+"""What every loss offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from priorwise.beliefs import Univariate
+from priorwise.numerics.arrays import Flags, Real
+from priorwise.numerics.batch import Batched, brief
+from priorwise.numerics.checks import numbers, require_answer
+
+
+class Decision(NamedTuple):
+    """The action of least expected loss, that loss, and whether another action equals it."""
+
+    action: Any
+    expected_loss: Real
+    tied: Flags
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={brief(value)}" for name, value in self._asdict().items())
+        return f"Decision({shown})"
+
+
+class Loss(Batched, ABC):
+    """The cost of an action, given the truth. Its parameters broadcast over a batch.
+
+    A loss asks a belief only for general quantities, so it works on every family.
+    """
+
+    word: ClassVar[str]
+    """Its name in a ``--loss`` string."""
+
+    @abstractmethod
+    def cost(self, action: Any, truth: Any) -> Real:
+        """The loss when the truth is known."""
+
+    @abstractmethod
+    def expected(self, belief: Univariate, action: Any) -> Real:
+        """The expected loss of an action."""
+
+    @abstractmethod
+    def best(self, belief: Univariate) -> Decision:
+        """The action of least expected loss."""
+
+    def checked_action(self, belief: Univariate, action: Any) -> Any:
+        """An action as `expected` takes it; a number, unless the loss says otherwise."""
+        return numbers("action", action)
+
+    def __str__(self) -> str:
+        given = ", ".join(f"{name}={_spelled(v)}" for name, v in self.arguments().items())
+        return f"{self.word}({given})" if given else self.word
+
+
+def _spelled(value: Any) -> str:
+    return repr(value).removesuffix(".0") if isinstance(value, float) else brief(value)
+
+
+def require_finite(expected_loss: Real, remedy: str) -> None:
+    """Refuse to choose where every action's expected loss is infinite."""
+    if (finite := expected_loss < np.inf) is not True:
+        reason = "every action has infinite expected loss, as the belief's tail is too heavy."
+        require_answer(finite, f"{reason} {remedy}")

@@ -1,0 +1,95 @@
+"""A loss given as a table of actions against states."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from priorwise.beliefs import Discrete, Univariate
+from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
+from priorwise.decisions.choice import ChoiceLoss, cheapest
+from priorwise.decisions.loss import Decision
+from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array, Real
+from priorwise.numerics.batch import brief
+from priorwise.numerics.checks import numbers
+
+
+class LossMatrix(ChoiceLoss):
+    """``{action: {state: cost}}``. Payoffs are negated costs.
+
+    >>> from priorwise import Discrete, decide
+    >>> loans = LossMatrix({"accept": {"good": 0, "bad": 5}, "reject": {"good": 1, "bad": 0}})
+    >>> decide(Discrete(["good", "bad"], [0.8, 0.2]), loans)
+    Decision(action='reject', expected_loss=0.8, tied=False)
+    """
+
+    word = "matrix"
+    states: Array
+    costs: Array
+    """A row for each action, and a column for each state."""
+
+    def __init__(self, table: Mapping[Hashable, Mapping[Hashable, float]]) -> None:
+        if not (
+            isinstance(table, Mapping)
+            and table
+            and all(isinstance(row, Mapping) and row for row in table.values())
+        ):
+            raise InputError(f"`table` must map each action to its {{state: cost}}, not {table!r}.")
+        states = distinct_labels("states", {state: None for row in table.values() for state in row})
+        costs = [[_cost(action, state, row) for state in states] for action, row in table.items()]
+        actions = distinct_labels("actions", table)
+        self.__dict__.update(actions=actions, states=states, costs=frozen(np.array(costs)))
+
+    def arguments(self) -> dict[str, Any]:
+        rows = (dict(zip(self.states, row, strict=True)) for row in self.costs.tolist())
+        return {"table": dict(zip(self.actions, rows, strict=True))}
+
+    def __repr__(self) -> str:
+        return f"LossMatrix(actions={brief(self.actions)}, states={brief(self.states)})"
+
+    def __str__(self) -> str:
+        return f"matrix of {len(self.actions)} actions × {len(self.states)} states"
+
+    def cost(self, action: Any, truth: Any) -> Real:
+        row = positions_of("action", action, self.actions)
+        return self.costs[row, positions_of("truth", truth, self.states)]
+
+    def _probabilities(self, belief: Any) -> Array:
+        """The probability of each state, which together must cover the belief."""
+        if isinstance(belief, Discrete) and not belief.is_numeric:
+            p = np.zeros((*belief.batch_shape, len(self.states)))
+            p[
+                ...,
+                positions_of("each state of the belief", belief.values, self.states),
+            ] = belief.p
+            return p
+        if not hasattr(belief, "pmf"):
+            raise InputError(
+                f"A loss matrix needs a belief about listed states, not a {type(belief).__name__}. "
+                "For a continuous quantity use a threshold or a custom loss."
+            )
+        p = np.asarray(belief[..., None].pmf(numbers("states", self.states.tolist())))
+        if np.any(p.sum(axis=-1) < 1 - 1e-12):
+            raise InputError(
+                f"The belief allows values besides the matrix's states, {brief(self.states)}. "
+                "Give every possible value a cost."
+            )
+        return p
+
+    def expected_losses(self, belief: Univariate) -> Array:
+        return np.asarray(self._probabilities(belief) @ self.costs.T)
+
+    def best(self, belief: Univariate) -> Decision:
+        p = self._probabilities(belief)
+        cancelling = p @ np.maximum(-self.costs, 0).max(axis=0) if (self.costs < 0).any() else 0.0
+        return cheapest(self.actions, p @ self.costs.T, cancelling)
+
+
+def _cost(action: Hashable, state: Hashable, row: Mapping[Hashable, float]) -> Real:
+    if state not in row:
+        raise InputError(f"Action {action!r} has no cost for state {state!r}. Give it one.")
+    cost = numbers(f"table[{action!r}][{state!r}]", row[state])
+    if not isinstance(cost, float):
+        raise InputError(f"The cost of {action!r} in state {state!r} must be one number.")
+    return cost
