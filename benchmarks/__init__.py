@@ -1,0 +1,1 @@
+"""Speed and error beside each peer. Run with ``python -m benchmarks``."""
