@@ -1,10 +1,10 @@
 """Losses, decisions, comparisons and the value of information."""
 
 from priorwise.decisions.custom import CustomLoss
-from priorwise.decisions.deciding import decide, expected_loss
+from priorwise.decisions.deciding import Decision, decide, expected_loss
 from priorwise.decisions.linear import AbsoluteLoss, LinearLoss
 from priorwise.decisions.linex import LinexLoss
-from priorwise.decisions.loss import Decision, Loss
+from priorwise.decisions.loss import Loss
 from priorwise.decisions.matrix import LossMatrix
 from priorwise.decisions.square import SquareLoss
 from priorwise.decisions.threshold import ThresholdLoss

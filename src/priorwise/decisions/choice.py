@@ -5,11 +5,11 @@ from typing import Any
 
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import positions_of
-from priorwise.decisions.loss import Decision, Loss
+from priorwise.decisions.loss import Best, Loss
 from priorwise.numerics.arrays import TIE, Array, Real, last_axis, pick
 
 
-def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Decision:
+def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Best:
     """The first listed of the actions of least loss, which are on the last axis.
 
     ``scale`` is the size of the terms that were summed, if they might have cancelled.
@@ -17,7 +17,7 @@ def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Decision:
     least = last_axis(losses.min(axis=-1))
     level = losses <= least + TIE * (abs(least) + last_axis(scale))
     first = level.argmax(axis=-1)
-    return Decision(pick(actions, first), pick(losses, first), level.sum(axis=-1) > 1)
+    return Best(pick(actions, first), pick(losses, first), level.sum(axis=-1) > 1)
 
 
 class ChoiceLoss(Loss):
@@ -35,5 +35,5 @@ class ChoiceLoss(Loss):
     def expected(self, belief: Univariate, action: Any) -> Real:
         return pick(self.expected_losses(belief), positions_of("action", action, self.actions))
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         return cheapest(self.actions, self.expected_losses(belief))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.beliefs import Discrete, Univariate
-from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array, Real, last_axis, plain, weighted_sum
 from priorwise.numerics.blocks import blockwise
@@ -84,11 +84,11 @@ class CustomLoss(Loss):
             1.0 * positions,
         )
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         action, least, tied, bounded = blockwise(self._search, belief, cells=2000, threads=False)
         require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
         require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
-        return Decision(action, least, tied)
+        return Best(action, least, tied)
 
     def _search(self, belief: Univariate) -> tuple[Real, ...]:
         def objective(action: Array, belief: Univariate, tolerance: float = 1e-11) -> Real:

@@ -1,18 +1,37 @@
 """A belief and a loss make a decision."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from priorwise.beliefs import Dirichlet, Univariate, as_belief
 from priorwise.beliefs.transformed import Transformed
 from priorwise.decisions.choice import cheapest
-from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.decisions.square import SquareLoss
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Real, plain, quiet, shape_of
+from priorwise.numerics.arrays import Flags, Real, plain, quiet, shape_of
+from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import common_shape, numbers, require_room
+
+
+class Decision(NamedTuple):
+    """The action of least expected loss, that loss, and whether another action equals it.
+
+    It also keeps the question that it answers.
+    """
+
+    action: Any
+    expected_loss: Real
+    tied: Flags
+    belief: Univariate
+    loss: Loss
+    actions: list[Any] | None = None
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={brief(getattr(self, name))}" for name in Best._fields)
+        return f"Decision({', '.join(shown)})"
 
 
 def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Decision:
@@ -29,7 +48,8 @@ def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Dec
     """
     in_floats = isinstance(belief, Transformed) and not belief.batch_shape
     if in_floats and type(loss) is SquareLoss and actions is None:
-        return loss.best(belief)  # no array to shape, and no NumPy to silence
+        # There is no array to shape, and no NumPy to silence.
+        return Decision(*loss.best(belief), belief, loss)
     return _decide(belief, loss, actions)
 
 
@@ -37,10 +57,12 @@ def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Dec
 def _decide(belief: Any, loss: Loss, actions: Iterable[Any] | None) -> Decision:
     belief = checked_pair(belief, loss)
     shape = common_shape(belief=belief, loss=loss)
-    decision = loss.best(belief) if actions is None else _best_listed(belief, loss, actions)
-    return Decision(
-        *(plain(part) if shape_of(part) == shape else np.full(shape, part) for part in decision)
+    listed = None if actions is None else _listed(actions)
+    best = loss.best(belief) if listed is None else _best_listed(belief, loss, listed)
+    action, least, tied = (
+        plain(part) if shape_of(part) == shape else np.full(shape, part) for part in best
     )
+    return Decision(action, least, tied, belief, loss, listed)
 
 
 @quiet
@@ -61,7 +83,7 @@ def checked_pair(belief: Any, loss: Any) -> Univariate:
     """The belief as one that a loss can question, once both are known to be what they say."""
     if not isinstance(loss, Loss):
         raise InputError(
-            f"`loss` must be a loss such as SquareLoss(), not {loss!r}. Wrap a function in CustomLoss."
+            f"`loss` must be a loss such as SquareLoss() or CustomLoss(function), not {loss!r}."
         )
     if hasattr(belief, "predictive"):
         raise InputError("Decide on the model's .posterior or .predictive(), not on the model.")
@@ -73,13 +95,14 @@ def checked_pair(belief: Any, loss: Any) -> Univariate:
     return belief
 
 
-def _best_listed(belief: Univariate, loss: Loss, actions: Iterable[Any]) -> Decision:
-    if (
-        isinstance(actions, str)
-        or not isinstance(actions, Iterable)
-        or not (listed := list(actions))
-    ):
+def _listed(actions: Iterable[Any]) -> list[Any]:
+    listed = list(actions) if isinstance(actions, Iterable) and not isinstance(actions, str) else []
+    if not listed:
         raise InputError(f"`actions` must list at least one action, but it is {actions!r}.")
+    return listed
+
+
+def _best_listed(belief: Univariate, loss: Loss, listed: list[Any]) -> Best:
     if np.asarray(listed).dtype.kind in "iuf":
         options = np.unique(numbers("actions", listed))
     else:

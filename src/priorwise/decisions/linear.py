@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Univariate
-from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.numerics.arrays import Real
 from priorwise.numerics.checks import Domain, numbers
 
@@ -42,11 +42,11 @@ class LinearLoss(Loss):
         surplus, shortfall = belief.partial_means(action)
         return self.over * surplus + self.under * shortfall
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         total = self.under + self.over
         action, spread, tied = belief.split(self.under / total, self.over / total)
         require_finite(spread, "Use a 0-1 or a threshold loss.")
-        return Decision(action, total * spread, tied)
+        return Best(action, total * spread, tied)
 
 
 class AbsoluteLoss(LinearLoss):

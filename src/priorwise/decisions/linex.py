@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Univariate
-from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.numerics.arrays import Real, quiet, where
 from priorwise.numerics.checks import numbers, require
 from priorwise.numerics.special import divergence
@@ -45,7 +45,7 @@ class LinexLoss(Loss):
         power = self.c * (action - belief.mean()) + least
         return where(np.isfinite(power), least + divergence(np.expm1(power), power), np.inf)
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         least = belief.cumulant(-self.c)
         require_finite(least, "Use a linear loss, or a smaller c.")
-        return Decision(belief.mean() - least / self.c, least, False)
+        return Best(belief.mean() - least / self.c, least, False)

@@ -11,16 +11,12 @@ from priorwise.numerics.batch import Batched, brief
 from priorwise.numerics.checks import numbers, require_answer
 
 
-class Decision(NamedTuple):
+class Best(NamedTuple):
     """The action of least expected loss, that loss, and whether another action equals it."""
 
     action: Any
     expected_loss: Real
     tied: Flags
-
-    def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={brief(value)}" for name, value in self._asdict().items())
-        return f"Decision({shown})"
 
 
 class Loss(Batched, ABC):
@@ -41,7 +37,7 @@ class Loss(Batched, ABC):
         """The expected loss of an action."""
 
     @abstractmethod
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         """The action of least expected loss."""
 
     def checked_action(self, belief: Univariate, action: Any) -> Any:

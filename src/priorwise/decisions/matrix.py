@@ -8,7 +8,7 @@ import numpy as np
 from priorwise.beliefs import Discrete, Univariate
 from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
 from priorwise.decisions.choice import ChoiceLoss, cheapest
-from priorwise.decisions.loss import Decision
+from priorwise.decisions.loss import Best
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array, Real
 from priorwise.numerics.batch import brief
@@ -80,7 +80,7 @@ class LossMatrix(ChoiceLoss):
     def expected_losses(self, belief: Univariate) -> Array:
         return np.asarray(self._probabilities(belief) @ self.costs.T)
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         p = self._probabilities(belief)
         cancelling = p @ np.maximum(-self.costs, 0).max(axis=0) if (self.costs < 0).any() else 0.0
         return cheapest(self.actions, p @ self.costs.T, cancelling)

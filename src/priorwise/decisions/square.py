@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.beliefs import Univariate
-from priorwise.decisions.loss import Decision, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.numerics.arrays import Real, where
 
 
@@ -30,7 +30,7 @@ class SquareLoss(Loss):
             np.inf + 0 * action,
         )
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         variance = belief.variance()
         require_finite(variance, "Use an absolute or a 0-1 loss.")
-        return Decision(belief.mean(), variance, False)
+        return Best(belief.mean(), variance, False)

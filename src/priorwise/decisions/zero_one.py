@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete, Univariate
-from priorwise.decisions.loss import Decision, Loss
+from priorwise.decisions.loss import Best, Loss
 from priorwise.numerics.arrays import Real, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers
 
@@ -44,10 +44,10 @@ class ZeroOneLoss(Loss):
     def expected(self, belief: Univariate, action: Any) -> Real:
         return belief.mass_outside(action, self.tolerance)
 
-    def best(self, belief: Univariate) -> Decision:
+    def best(self, belief: Univariate) -> Best:
         exact = self.tolerance == 0
         action, tied = belief.summit() if np.any(exact) else belief.likeliest_window(self.tolerance)
         if np.any(exact) and not np.all(exact):
             centre, level = belief.likeliest_window(self.tolerance)
             action, tied = where(exact, action, centre), where(exact, tied, level)
-        return Decision(action, self.expected(belief, action), tied)
+        return Best(action, self.expected(belief, action), tied)
