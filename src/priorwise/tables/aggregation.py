@@ -1,0 +1,238 @@
+"""One pass over a source, in its own engine: check each row, and reduce to statistics."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.tables import grouping, limits, rules
+from priorwise.tables.catalogue import Entry
+from priorwise.tables.columns import Columns
+from priorwise.tables.reading import labels, source
+from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.header import find_column
+from priorwise.tables.reading.numbers import NumberReader, as_text
+from priorwise.tables.reading.source import ROW, Frame, Reading, Source
+from priorwise.tables.rules import CellError, Rule
+from priorwise.tables.statistics import (
+    OUTCOME,
+    WEIGHT,
+    Moments,
+    Reduction,
+    Sample,
+    Statistics,
+    Sums,
+    Tally,
+)
+from priorwise.tables.wording import shown
+
+Progress = Callable[[str, int], None]
+
+# Each merge costs as much as reducing a few rows a group. Waiting for this many keeps
+# that share small, and memory in proportion to the groups, however long the file.
+_ROWS_PER_GROUP = 20
+_EVERYTHING = "everything"
+_AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
+
+
+@dataclass
+class Pass:
+    """Reads ``source`` for ``entry``, counting the rows it reads and leaves out."""
+
+    source: Source
+    columns: Columns
+    entry: Entry
+    reading: Reading
+    progress: Progress | None = None
+    rows: int = 0
+    left_out: int = 0
+    _found: dict[str, str] = field(init=False)
+    _readers: dict[str, NumberReader] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._found = {
+            role: find_column(name, self.source.columns, self.source.name)
+            for role, name in self.columns.names.items()
+        }
+        self._readers = {
+            role: NumberReader.of(
+                self.source,
+                self._found[role],
+                self.reading,
+                words=role == "size" and self.columns.flag == "event",
+            )
+            for role in self.columns.roles
+            if role != "outcome" or self.entry.outcomes == "numbers"
+        }
+
+    def run(self) -> Statistics:
+        """The statistics, with labels as they were read."""
+        parts: list[Statistics] = []
+        waiting: list[Frame] = []
+        reduced = groups = 0
+        for rows in self._prepared():
+            waiting.append(self._audited(rows))
+            groups = parts[0].table.height if parts else groups or self._group_count(rows)
+            if self.rows - reduced >= max(source.PIECE_ROWS, _ROWS_PER_GROUP * groups):
+                parts = [self._joined([*parts, self._reduced(waiting)])]
+                waiting, reduced = [], self.rows
+        if waiting:
+            parts.append(self._reduced(waiting))
+        return self._joined(parts)
+
+    def _group_count(self, rows: Frame) -> int:
+        is_long = isinstance(rows, nw.DataFrame) and self.rows > source.PIECE_ROWS // 10
+        return grouping.group_count(rows, self.columns.keys) if is_long else 0
+
+    def label_error(self, label: object, fault: str) -> CellError:
+        """The error for the first row whose outcome is ``label``."""
+        rule = Rule("outcome", label == OUTCOME, fault.replace("{", "{{").replace("}", "}}"))
+        for rows in self._prepared():
+            if to_polars(rows.filter(rule.broken).select(nw.len())).item():
+                break
+        return rules.explain(rows, [rule], self.source.name, self.columns.names)
+
+    def _prepared(self) -> Iterator[Frame]:
+        """Each piece, with a column for each key and role, and the cells behind them."""
+        wanted = {self._found[role]: r.plain_type for role, r in self._readers.items()}
+        text = [name for role, name in self._found.items() if role not in self._readers]
+        for piece in self.source.pieces(dict.fromkeys(text) | wanted | dict.fromkeys(text)):
+            cells = {
+                rules.raw(role) if role in self.columns.roles else role: nw.col(column)
+                for role, column in self._found.items()
+            }
+            numbered = [ROW] if isinstance(piece, nw.DataFrame) else []
+            rows = piece.select(*numbered, **cells)
+            for role, reader in self._readers.items():
+                rows = reader.read(rows, rules.raw(role), role)
+            if "outcome" not in self._readers:
+                rows = rows.with_columns(outcome=nw.col(rules.raw("outcome")))
+                if rows.collect_schema()["outcome"] in (nw.Object, nw.Categorical):
+                    rows = as_text(rows, "outcome")
+            elif "size" not in self._readers and self.entry.kind is Sums:
+                rows = rows.with_columns(size=nw.lit(1.0))
+            yield rows
+
+    @property
+    def _rules(self) -> list[Rule]:
+        checks = [
+            rule
+            for role, reader in self._readers.items()
+            for rule in rules.readable(role, reader.mark)
+        ]
+        if "weight" in self._readers:
+            is_sample = self.entry.kind is Sample
+            checks.append((rules.not_negative if is_sample else rules.whole)("weight"))
+        return checks + list(self.entry.rules)
+
+    def _audited(self, rows: Frame) -> Frame:
+        """The columns to reduce, null in each row that lacks a number.
+
+        Rows in memory are checked at once. A lazy frame carries its checks as flags,
+        so that the engine reads it only once.
+        """
+        numbers = [role for role in ("outcome", "size", "weight") if role in rows.columns]
+        kept = [*self.columns.keys, *numbers]
+        if not self._readers:
+            kept_rows = rows.select(kept)
+            return kept_rows if isinstance(rows, nw.LazyFrame) else self._counted(kept_rows)
+        lacking = nw.any_horizontal(
+            *(nw.col(role).is_null() for role in self._readers), ignore_nulls=True
+        )
+        broken = rules.any_broken(self._rules)
+        blanked = [
+            nw.when(~lacking).then(nw.col(role)).alias(role)
+            for role in numbers
+            if role != "outcome" or role in self._readers
+        ]
+        if isinstance(rows, nw.LazyFrame):
+            flagged = rows.with_columns(
+                audit_left_out=lacking.cast(nw.Int64),
+                audit_broken=broken.cast(nw.Int64),
+            )
+            return flagged.with_columns(blanked).select(*kept, *_AUDIT[1:])
+        left_out, faults = rows.select(lacking.sum().alias("a"), broken.sum()).row(0)
+        if faults:
+            raise rules.explain(rows, self._rules, self.source.name, self.columns.names)
+        self.left_out += int(left_out or 0)
+        return self._counted((rows.with_columns(blanked) if left_out else rows).select(kept))
+
+    def _counted(self, rows: Frame) -> Frame:
+        assert isinstance(rows, nw.DataFrame)
+        self.rows += len(rows)
+        if self.progress:
+            self.progress(self.source.name, self.rows)
+        return rows
+
+    def _reduced(self, pieces: list[Frame]) -> Statistics:
+        rows = nw.concat(pieces) if len(pieces) > 1 else pieces[0]  # type: ignore[type-var]
+        keys, weighted = self.columns.keys, "weight" in self._readers
+        kind = self.entry.kind
+        if kind is Sample:
+            return self._sample(rows, weighted)
+        if kind is Moments and not weighted:
+            return Moments.from_reduced(self._run(rows, Moments.reduction()), keys)
+        if kind is Sums and self.entry.outcomes == "numbers":
+            return Sums(self._run(rows, Sums.reduction(self.entry.terms, weighted)), keys)
+        tally = Tally(self._run(rows, Tally.reduction(weighted)), keys)
+        return Moments.from_tally(tally) if kind is Moments else tally
+
+    def _run(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
+        is_lazy = isinstance(rows, nw.LazyFrame)
+        per_group = list(reduction.per_group)
+        if is_lazy:
+            flags = [name for name in _AUDIT if name in rows.columns]
+            per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
+        labelled = [*self.columns.keys, *reduction.also_by]
+        constant = {} if labelled else {_EVERYTHING: nw.lit(0, nw.Int8)}
+        if per_row := {**reduction.per_row, **constant}:
+            rows = rows.with_columns(**per_row)
+        by = labelled or [_EVERYTHING]
+        if isinstance(rows, nw.DataFrame):
+            table = grouping.aggregated(rows, by, per_group, self._is_exact)
+        else:
+            query = rows.group_by(by, drop_null_keys=False).agg(per_group)
+            table = self._read_audit(to_polars(query))
+        numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
+        return table.drop(_EVERYTHING, strict=False).with_columns(numbers)
+
+    @property
+    def _is_exact(self) -> bool:
+        """Whether only whole numbers are added, so that their order cannot matter."""
+        return self.entry.kind is Tally or self.entry.model == "binomial"
+
+    def _sample(self, rows: Frame, weighted: bool) -> Sample:
+        flags = [name for name in _AUDIT if name in rows.columns]
+        count = WEIGHT if weighted else OUTCOME * 0 + 1
+        table = to_polars(rows.select(*self.columns.keys, OUTCOME, *flags, count=count))
+        if flags:
+            table = self._read_audit(table.with_columns(pl.lit(1).alias(_AUDIT[0])))
+        return Sample(table.with_columns(pl.col("count").fill_null(0.0)), self.columns.keys)
+
+    def _read_audit(self, table: pl.DataFrame) -> pl.DataFrame:
+        rows, left_out, faults = (
+            int(table[name].sum()) if name in table.columns else 0 for name in _AUDIT
+        )
+        if faults:
+            prepared = next(self._prepared())
+            raise rules.explain(prepared, self._rules, self.source.name, self.columns.names)
+        self.rows, self.left_out = rows, left_out
+        return table.drop(_AUDIT, strict=False)
+
+    def _joined(self, parts: list[Statistics]) -> Statistics:
+        first, *rest = parts
+        needs_a_row = not first.labelled and not first.table.height
+        joined = first.merged(*rest) if rest or needs_a_row else first
+        for role in joined.labelled:
+            place = f"Column {shown(self._found[role])} of {self.source.name}"
+            labels.refuse_unfit(joined.table[role], place)
+        if type(joined) is Tally:
+            limits.refuse_above(
+                self.entry.most_values,
+                joined.table["outcome"].n_unique(),
+                place,
+                "different values",
+                "Is it the right column, and the right --model?",
+            )
+        return joined

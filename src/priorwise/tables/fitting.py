@@ -1,0 +1,206 @@
+"""From statistics to a model: one batch, with a member for each group."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from priorwise import models, notation
+from priorwise.errors import InputError
+from priorwise.tables import limits
+from priorwise.tables.columns import Columns
+from priorwise.tables.draws import DrawsModel
+from priorwise.tables.ledger import Ledger, Recipe
+from priorwise.tables.reading import labels
+from priorwise.tables.reading.header import folded
+from priorwise.tables.statistics import Sample, Statistics, Tally
+from priorwise.tables.wording import counted, listed, shown
+
+_RARE = 0.05
+_FEW_TRIALS = 20
+_WITHOUT_PRIOR = ("count", "revenue", "draws")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Row j of ``groups`` names member j of ``model``, which has seen ``n[j]``."""
+
+    groups: pl.DataFrame
+    model: Any
+    n: pl.Series
+    notes: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.n)
+
+    def named(self, positions: Any) -> str:
+        """The first few of these groups, for a note."""
+        if not self.groups.width:
+            return "the data"
+        names = [
+            " ".join(f"{column} {shown(label)}" for column, label in row.items())
+            for row in self.groups[positions[:5]].iter_rows(named=True)
+        ]
+        return listed(names, len(positions))
+
+
+def fit(ledger: Ledger) -> Fit:
+    recipe, statistics = ledger.recipe, ledger.statistics.in_order()
+    prior = _prior(recipe)
+    if isinstance(statistics, Tally):
+        keys, model, n = _fit_tally(recipe, statistics, prior)
+        weights, notes = None, ()
+    else:
+        table, weights, notes = _per_member(recipe, statistics.table)
+        keys, n = (
+            table.select(statistics.keys),
+            table.select(recipe.entry.n).to_series(),
+        )
+        totals = {t.name: t.to_numpy() for t in table.select(**recipe.entry.totals)}
+        model = _blank_model(recipe, prior).update(**totals)
+    if isinstance(prior, notation.LearnPrior):
+        if not recipe.columns.by:
+            raise InputError(
+                "A prior is learned from the differences between groups, and there is "
+                "only one. Name the column of groups with --by."
+            )
+        weighted = {} if weights is None else {"weights": weights}
+        model = model.learn_prior(prior.method, **weighted)
+    groups = keys.rename(dict(zip(statistics.keys, recipe.columns.by, strict=True)))
+    fitted = Fit(groups, model, _whole_if_it_is(n.alias("n")), notes)
+    notes += _unnamed_note(groups) + _rare_note(recipe, statistics, fitted)
+    return Fit(groups, model, fitted.n, notes)
+
+
+def check_prior(recipe: Recipe) -> None:
+    """Refuse a prior that the model cannot take, before much is read or any is saved."""
+    prior = _prior(recipe)
+    if isinstance(prior, notation.LearnPrior):
+        if not issubclass(recipe.entry.kind, Tally) and recipe.entry.terms:
+            return
+        raise InputError(
+            f"The {recipe.model} model cannot learn its prior from these data. That needs "
+            "successes, events (--model poisson or exponential) or estimates with --se."
+        )
+    if recipe.model not in ("categorical", "draws"):
+        _blank_model(recipe, prior)
+
+
+def learns_from_frequencies(prior: Any, columns: Columns) -> bool:
+    learns = isinstance(prior, str) and folded(prior).startswith("learn")
+    return learns and columns.count is not None
+
+
+def _family(recipe: Recipe) -> Any:
+    return getattr(models, f"{recipe.model.capitalize()}Model")
+
+
+def _prior(recipe: Recipe) -> Any:
+    if recipe.prior is not None and recipe.model in _WITHOUT_PRIOR:
+        remedy = ", or give another --model" if recipe.chosen else ""
+        raise InputError(f"The {recipe.model} model takes no --prior. Leave it out{remedy}.")
+    if isinstance(recipe.prior, str):
+        return notation.parse_prior(recipe.prior, _family(recipe))
+    return recipe.prior
+
+
+def _blank_model(recipe: Recipe, prior: Any, **settings: Any) -> Any:
+    if recipe.hypotheses is not None:
+        settings = recipe.hypotheses.arguments()
+    if prior is not None and not isinstance(prior, notation.LearnPrior):
+        settings["prior"] = prior
+    return _family(recipe)(**settings)
+
+
+def _per_member(recipe: Recipe, table: pl.DataFrame) -> tuple[pl.DataFrame, Any, Any]:
+    """In a frequency table that teaches a prior, a row stands for many groups alike."""
+    columns = recipe.columns
+    if not learns_from_frequencies(recipe.prior, columns) or "weights" not in table:
+        return table, None, ()
+    described = {folded(name) for role, name in columns.roles.items() if role != "weight"}
+    if not described <= set(map(folded, columns.by)) and (table["rows"] > 1).any():
+        return table, None, ()
+    each = [pl.col(name) / pl.col("weights").clip(1) for name in recipe.entry.terms]
+    note = f"Each row stands for as many groups as {shown(columns.count)} says."
+    return table.with_columns(each), table["weights"].to_numpy(), (note,)
+
+
+def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
+    table = tally.table
+    if tally.keys:
+        member = table.select(pl.struct(tally.keys).rle_id()).to_series()
+        keys = table.select(tally.keys).filter(member.is_first_distinct())
+    else:
+        member, keys = pl.zeros(table.height, pl.UInt32, eager=True), pl.DataFrame()
+    size = keys.height if tally.keys else 1
+    rows = table.select("outcome", "count", member=member).drop_nulls("outcome")
+    n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
+    if isinstance(tally, Sample):
+        return keys, DrawsModel.from_rows(rows, size), pl.Series(n)
+    outcomes = _outcomes(recipe, rows["outcome"], prior)
+    subject = f"A tally of {counted(size, 'group')} by {counted(len(outcomes), 'value')}"
+    remedy = "Use fewer groups, or pool the rarest values."
+    limits.refuse_above(limits.TALLY_CELLS, size * len(outcomes), subject, "cells", remedy)
+    spelled = [str(x) for x in outcomes] if rows["outcome"].dtype == pl.String else outcomes
+    counts = np.zeros((len(outcomes), size))
+    if rows.height:
+        column = rows["outcome"].replace_strict(spelled, range(len(outcomes)))
+        counts[column.to_numpy(), rows["member"].to_numpy()] = rows["count"].to_numpy()
+    settings = {"labels": outcomes} if recipe.model == "categorical" else {}
+    model = _blank_model(recipe, prior, **settings)
+    return (
+        keys,
+        model.update(counts=dict(zip(outcomes, counts, strict=True))),
+        pl.Series(n),
+    )
+
+
+def _outcomes(recipe: Recipe, seen: pl.Series, prior: Any) -> list[Any]:
+    if recipe.hypotheses is not None:
+        return list(recipe.hypotheses.outcomes)
+    if recipe.entry.outcomes == "numbers":
+        return seen.unique().sort().to_list() or [0.0]
+    listed_by_prior = getattr(prior, "labels", None)
+    if listed_by_prior is not None and {*seen.unique()} <= {*map(str, listed_by_prior)}:
+        return list(listed_by_prior)
+    distinct = pl.concat([seen, pl.Series(recipe.also_possible, dtype=pl.String)]).unique()
+    if len(distinct) < 2:
+        found = f"only {shown(distinct[0])}" if len(distinct) else "no labels"
+        raise InputError(
+            f"Column {shown(recipe.columns.outcome)} holds {found}, so what else could "
+            "happen is unknown. Name a label with --success, or give --hypotheses."
+        )
+    return labels.in_order(distinct.to_frame("label"), ["label"])["label"].to_list()
+
+
+def _whole_if_it_is(n: pl.Series) -> pl.Series:
+    return n.cast(pl.Int64) if ((n == n.floor()) & (n < 2**53)).all() else n
+
+
+def _unnamed_note(groups: pl.DataFrame) -> tuple[str, ...]:
+    return tuple(
+        f"Rows with no label in {shown(column.name)} form a group of their own."
+        for column in groups
+        if column.has_nulls()
+    )
+
+
+def _rare_note(recipe: Recipe, statistics: Statistics, fitted: Fit) -> tuple[str, ...]:
+    """The flat prior adds a success and a failure, which can swamp a rare rate."""
+    if recipe.model != "binomial" or recipe.prior is not None:
+        return ()
+    trials = statistics.table["trials"].to_numpy()
+    if trials.sum() < _FEW_TRIALS:
+        return ()
+    rate = statistics.table["successes"].to_numpy().sum() / trials.sum()
+    rarer = min(rate, 1 - rate)
+    swamped = np.flatnonzero(trials * rarer < 2)
+    if rarer >= _RARE or not swamped.size:
+        return ()
+    return (
+        f"At an overall rate of {rate:.3g}, the flat prior outweighs the evidence of "
+        f'{fitted.named(swamped)}. Give --prior "between(LOW, HIGH)" with the plausible '
+        "rates, or --prior learn if there are many groups.",
+    )

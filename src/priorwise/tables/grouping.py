@@ -1,0 +1,66 @@
+"""Running a reduction over rows in memory, quickly even with millions of groups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.tables.reading.frames import to_polars
+
+_MANY_GROUPS = 20_000
+_SAMPLE = 200_000
+_ROW_BITS = 1 << 32
+
+
+def group_count(rows: nw.DataFrame[Any], keys: Sequence[str]) -> int:
+    """A quick estimate, on the low side, of the number of groups."""
+    table = rows.to_native()
+    if not keys or not isinstance(table, pl.DataFrame):
+        return 1
+    return int(table.select(_hash(keys, seed=0).approx_n_unique()).item())
+
+
+def aggregated(
+    rows: nw.DataFrame[Any],
+    keys: Sequence[str],
+    columns: Sequence[nw.Expr],
+    exact: bool,
+) -> pl.DataFrame:
+    """``exact`` says that only whole numbers are added, so order cannot matter."""
+    if not rows.implementation.is_polars():
+        return to_polars(rows.group_by(*keys, drop_null_keys=False).agg(columns))
+    # Streaming is quicker, but adds in whatever order its threads finish.
+    engine = "streaming" if exact else "in-memory"
+    if len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS:
+        table = _by_hash(rows.to_polars(), keys, columns, engine)
+        if table is not None:
+            return table
+    return to_polars(rows.lazy().group_by(*keys).agg(columns).collect(engine=engine))
+
+
+def _by_hash(
+    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr], engine: str
+) -> pl.DataFrame | None:
+    """Group by a 64-bit hash of the labels, which takes a third of the time.
+
+    Each row also carries a second hash, above its row number. That finds a row with
+    each group's labels, and shows if two groups shared a hash: then there is no result.
+    """
+    row = pl.int_range(pl.len(), dtype=pl.UInt64)
+    check = _hash(keys, seed=1) & pl.lit(2**64 - _ROW_BITS, pl.UInt64)
+    hashed = rows.lazy().with_columns(code=_hash(keys, seed=0), mark=check | row)
+    mark = nw.col("mark")
+    query = (
+        nw.from_native(hashed).group_by("code").agg(*columns, lowest=mark.min(), highest=mark.max())
+    )
+    table = to_polars(query.collect(engine=engine))
+    if (table["lowest"] // _ROW_BITS != table["highest"] // _ROW_BITS).any():
+        return None
+    table = table.with_columns(pl.col("lowest") % _ROW_BITS).sort("lowest")
+    labels = rows.select(keys)[table["lowest"]]
+    return labels.hstack(table.drop("code", "lowest", "highest"))
+
+
+def _hash(keys: Sequence[str], seed: int) -> pl.Expr:
+    return (pl.struct(keys) if len(keys) > 1 else pl.col(keys[0])).hash(seed)

@@ -1,0 +1,207 @@
+"""From one source to the statistics of a model, choosing the model if need be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables import choice
+from priorwise.tables.aggregation import Pass, Progress
+from priorwise.tables.catalogue import Entry, entry_for
+from priorwise.tables.columns import Columns
+from priorwise.tables.reading import labels, totals
+from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.header import find_column
+from priorwise.tables.reading.numbers import as_text, looks_numeric
+from priorwise.tables.reading.source import Reading, Source
+from priorwise.tables.rules import CellError
+from priorwise.tables.statistics import Statistics, Sums, Tally
+from priorwise.tables.wording import choices_hint, counted, listed, nearest, shown
+
+_SAMPLE = 10_000
+_NOT_YES_OR_NO = (
+    "is neither yes nor no. Name the label that counts as a success with --success, "
+    "or the column of trials with --trials."
+)
+
+
+@dataclass(frozen=True)
+class Measured:
+    model: str
+    statistics: Statistics
+    rows: int
+    left_out: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """``outcomes`` are the only labels allowed, if hypotheses list them.
+
+    ``success_is_known`` says that earlier data have shown the ``--success`` label.
+    """
+
+    columns: Columns
+    reading: Reading
+    outcomes: Sequence[str] | None = None
+    success_is_known: bool = False
+    progress: Progress | None = None
+
+    def measure(self, source: Source, entry: Entry | None) -> Measured:
+        """With no ``entry``, the data choose the model."""
+        if source.check_totals:
+            return self._measure(self._without_totals(source), entry)
+        measured = self._measure(source, entry)
+        table = measured.statistics.table
+        if any(totals.names_a_total(table[key]) for key in measured.statistics.labelled):
+            checked = self._without_totals(source)
+            return measured if checked is source else self._measure(checked, entry)
+        return measured
+
+    def _without_totals(self, source: Source) -> Source:
+        by = [_column(name, source) for name in self.columns.by]
+        values = [_column(name, source) for name in self.columns.roles.values()]
+        return totals.without_totals(source, by, values, self.reading)
+
+    def _measure(self, source: Source, entry: Entry | None) -> Measured:
+        if entry is not None:
+            return self._run(source, entry)
+        if not _holds_numbers(source, _column(self.columns.outcome, source)):
+            return self._run(source, entry_for("categorical", self.columns), choose=True)
+        try:
+            measured = self._run(source, entry_for("normal", self.columns))
+        except CellError as error:
+            return self._as_yes_or_no(source, error)
+        model, statistics = choice.for_moments(measured.statistics)
+        return replace(measured, model=model, statistics=statistics)
+
+    def _as_yes_or_no(self, source: Source, error: CellError) -> Measured:
+        """A column of 1 and 0 may go on as yes and no."""
+        if str(error.value).strip().lower() in (*labels.YES, *labels.NO):
+            try:
+                return self._run(source, entry_for("binomial", self.columns))
+            except CellError:
+                pass
+        hint = " If the column holds labels, give --model categorical."
+        raise InputError(f"{error}{hint}") from None
+
+    def _run(self, source: Source, entry: Entry, choose: bool = False) -> Measured:
+        """With ``choose``, labels that are all yes or no make the model binomial."""
+        reader = Pass(source, self.columns, entry, self.reading, self.progress)
+        statistics, notes = reader.run(), source.notes
+        if entry.outcomes != "numbers":
+            read = statistics.table["outcome"].unique()
+            text = labels.as_text(labels.tidied(read))
+            if choose and _are_yes_or_no(text).all():
+                entry = entry_for("binomial", self.columns)
+            elif choose and labels.truth(text).n_unique() == 3:
+                notes += (self._stray_labels_note(text),)
+            meanings = self._meanings(reader, entry, read, text)
+            statistics = _interpreted(reader, statistics, read, meanings)
+        elif type(statistics) is Tally:
+            statistics = _without_missing(statistics)
+        statistics = statistics.tidied()
+        if entry.outcomes == "yes/no":
+            statistics = _successes(statistics)
+        if reader.left_out:
+            names = " or ".join(map(shown, self.columns.roles.values()))
+            rows = counted(reader.left_out, "row")
+            notes += (f"Left out {rows} of {source.name} with no value in {names}.",)
+        return Measured(entry.model, statistics, reader.rows, reader.left_out, notes)
+
+    def _stray_labels_note(self, text: pl.Series) -> str:
+        strays = text.filter(~_are_yes_or_no(text)).sort()
+        return (
+            f"{shown(self.columns.outcome)} holds yes and no but also "
+            f"{listed([shown(s) for s in strays[:5]], len(strays))}, so each label is "
+            "a category. For a success rate, name the label with --success."
+        )
+
+    def _meanings(self, reader: Pass, entry: Entry, read: pl.Series, text: pl.Series) -> pl.Series:
+        """What each label stands for: a tidy label, or 1 or 0. Null if it is missing."""
+
+        def refuse(wrong: pl.Series, fault: str) -> None:
+            if wrong.any():
+                raise reader.label_error(read.filter(wrong).sort()[0], fault)
+
+        is_error = text.str.contains(labels.SPREADSHEET_ERROR)
+        refuse(is_error, "is a spreadsheet error. Correct it, or leave the cell empty.")
+        missing = labels.is_among(text, labels.MISSING)
+        if self.outcomes is not None:
+            known = labels.as_listed(text, self.outcomes)
+            unknown = known.is_null() & ~missing
+            if unknown.any():
+                hint = choices_hint(text.filter(unknown).min(), self.outcomes, "outcomes")  # type: ignore[arg-type]
+                refuse(unknown, f"is not an outcome of the hypotheses. {hint}")
+            return known
+        if entry.outcomes == "labels":
+            return text.set(labels.is_among(text, labels.NO_LABEL), None)
+        if self.columns.success is None:
+            refuse(~_are_yes_or_no(text), _NOT_YES_OR_NO)
+            return labels.truth(text)
+        success = labels.as_listed(text, [self.columns.success]).is_not_null()
+        if not success.any():
+            self._doubt_success(text.filter(~missing).sort().to_list(), reader.source)
+        return success.cast(pl.Float64).set(missing & ~success, None)
+
+    def _doubt_success(self, others: list[str], source: Source) -> None:
+        success = self.columns.success or ""
+        if not self.success_is_known and (len(others) > 1 or nearest(success, others)):
+            raise InputError(
+                f"--success {shown(success)} is never in column "
+                f"{shown(self.columns.outcome)} of {source.name}. "
+                + choices_hint(success, others, "labels")
+            )
+
+
+def _column(name: str, source: Source) -> str:
+    return find_column(name, source.columns, source.name)
+
+
+def _holds_numbers(source: Source, column: str) -> bool:
+    """Whether most of the first values are numbers. The rest must then be too."""
+    for piece in source.pieces({column: None}):
+        cells = piece.select(cell=nw.col(column))
+        dtype = cells.collect_schema()["cell"]
+        if dtype not in (nw.String, nw.Object, nw.Unknown):
+            return bool(dtype.is_numeric() or dtype.is_temporal())
+        text = nw.col("cell").str.strip_chars().str.to_lowercase()
+        filled = as_text(cells, "cell").drop_nulls().head(10 * _SAMPLE)
+        sample = filled.filter(~text.is_in(labels.MISSING)).head(_SAMPLE)
+        flags = sample.with_columns(number=looks_numeric(text).cast(nw.Int64))
+        numbers, size = to_polars(flags.select(nw.col("number").sum(), nw.len())).row(0)
+        if size:
+            return bool(2 * numbers >= size)
+    return True
+
+
+def _are_yes_or_no(text: pl.Series) -> pl.Series:
+    return labels.truth(text).is_not_null() | labels.is_among(text, labels.MISSING)
+
+
+def _interpreted(
+    reader: Pass, tally: Statistics, read: pl.Series, meanings: pl.Series
+) -> Statistics:
+    """The tally with each label replaced by its meaning."""
+    meaning = pl.DataFrame({"outcome": read, "meaning": meanings})
+    table = tally.table.join(meaning, on="outcome", how="left", nulls_equal=True)
+    table = table.with_columns(outcome="meaning").drop("meaning")
+    lost = table.filter(pl.col("outcome").is_null())["rows"].sum()
+    reader.left_out = min(reader.rows, reader.left_out + int(lost))
+    merged = replace(tally, table=table)
+    return _without_missing(merged.merged() if meanings.is_duplicated().any() else merged)
+
+
+def _without_missing(tally: Statistics) -> Statistics:
+    count = pl.col("count") * pl.col("outcome").is_not_null()
+    return replace(tally, table=tally.table.with_columns(count).drop("rows"))
+
+
+def _successes(tally: Statistics) -> Statistics:
+    count = pl.col("count")
+    rows = tally.table.select(
+        *tally.keys, successes=count * pl.col("outcome").fill_null(0.0), trials=count
+    )
+    return Sums(rows, tally.keys).merged()

@@ -1,0 +1,101 @@
+"""Dataframes of any library, and Parquet: into pieces, and results back again."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables.reading import source
+from priorwise.tables.reading.source import ROW, Frame, Source, Wanted
+
+_NAME = "the table"
+
+
+def read_frame(native: Any) -> Source:
+    """Open a dataframe, whose rows are numbered from 0 as its library does."""
+    if isinstance(native, pl.LazyFrame):
+        return read_lazy(native, _NAME, first_row=0)
+    frame = _wrapped(native)
+    names = {str(name): name for name in frame.columns}
+
+    def pieces(wanted: Wanted) -> Iterator[Frame]:
+        if isinstance(frame, nw.LazyFrame):
+            yield frame
+            return
+        table = frame[:, [frame.columns.index(names[name]) for name in wanted]]
+        table = table.rename({names[name]: name for name in wanted})
+        yield nw.maybe_reset_index(table).with_row_index(ROW)
+
+    is_small = isinstance(frame, nw.DataFrame) and len(frame) * len(names) <= source.SMALL_CELLS
+    return Source(_NAME, list(names), pieces, check_totals=is_small)
+
+
+def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool = False) -> Source:
+    """Open a Polars query, to be run in pieces so that memory stays flat."""
+
+    def pieces(wanted: Wanted) -> Iterator[Frame]:
+        query = rows.select(pl.selectors.by_name(*wanted)).with_row_index(ROW, first_row)
+        try:
+            batches = iter(query.collect_batches(chunk_size=source.PIECE_ROWS))
+            first = next(batches, None)
+            yield nw.from_native(query.clear().collect() if first is None else first)
+            yield from map(nw.from_native, batches)
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise InputError(f"{name} cannot be read: {error}") from None
+
+    columns = rows.collect_schema().names()
+    return Source(name, columns, pieces, check_totals=check_totals)
+
+
+def to_polars(frame: Frame) -> pl.DataFrame:
+    """Run the query in its own engine, and bring back the result."""
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect(backend="polars")
+    if not frame.implementation.is_pandas_like():
+        return frame.to_polars()
+    # Polars' own conversion from pandas needs PyArrow.
+    return pl.DataFrame([_from_pandas(column) for column in frame.iter_columns()])
+
+
+def library_of(native: Any) -> nw.Implementation:
+    """The library whose tables a user of ``native`` expects back."""
+    frame = nw.from_native(native, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return frame.implementation
+    return nw.Implementation.POLARS
+
+
+def to_library(table: pl.DataFrame, library: nw.Implementation) -> Any:
+    if library.is_polars():
+        return table
+    if library.is_pyarrow():
+        return table.to_arrow(compat_level=pl.CompatLevel.oldest())
+    columns = {column.name: column.to_numpy(writable=True) for column in table}
+    return library.to_native_namespace().DataFrame(columns)
+
+
+def _wrapped(native: Any) -> Frame:
+    try:
+        frame: Frame = nw.from_native(native)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"Two columns of the table share a name. {error}") from None
+    except TypeError:
+        raise InputError(
+            f"A {type(native).__name__} is not a table. Give a path, a list of paths, "
+            "or a Polars, pandas, PyArrow, DuckDB or Spark table."
+        ) from None
+    return frame
+
+
+def _from_pandas(column: nw.Series[Any]) -> pl.Series:
+    missing = column.is_null().to_numpy()
+    if column.dtype.is_numeric() and not missing.any():
+        values = column.to_numpy()
+        if values.dtype != object:
+            return pl.Series(column.name, values)
+    cells = column.to_native().to_numpy(dtype=object, copy=True)
+    cells[missing] = None
+    series = pl.Series(column.name, cells.tolist(), strict=False)
+    return series.cast(pl.String) if series.dtype == pl.Null else series

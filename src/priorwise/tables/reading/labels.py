@@ -1,0 +1,98 @@
+"""Labels: tidied once they are aggregated, never turned into numbers, sorted as read."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables import limits
+
+YES = ["yes", "y", "true", "t", "ja", "oui", "sí", "wahr", "vrai"]
+NO = ["no", "n", "false", "f", "nein", "non", "falsch", "faux"]
+# Among labels, only these mean "no value": NA is also Namibia, and None an answer.
+NO_LABEL = ["", "n/a", "#n/a"]
+MISSING = [*NO_LABEL, "na", "n.a.", "nan", "null", "none", "<na>", "\\n", *"-–—?."]
+SPREADSHEET_ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)$"
+
+
+def tidied(labels: pl.Series) -> pl.Series:
+    """The labels without outer spaces, in one Unicode form, and null where empty."""
+    if labels.dtype.is_float():
+        return labels.fill_nan(None)
+    if labels.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        labels = labels.cast(pl.String)
+    if labels.dtype != pl.String or not labels.str.contains(r"^ | $|^$|[^ -~]").any():
+        return labels
+    bare = labels.str.replace_all(r"^[\s\x00\uFEFF]+|[\s\x00]+$", "")
+    return bare.str.normalize("NFC").replace("", None)
+
+
+def refuse_unfit(labels: pl.Series, place: str) -> None:
+    if labels.dtype.is_nested() or labels.dtype in (pl.Object, pl.Binary):
+        raise InputError(f"{place} holds {labels.dtype}. Convert it to text.")
+    if labels.dtype == pl.String and len(labels):
+        longest = labels.str.len_bytes().fill_null(0).to_numpy().max()
+        unit, remedy = "bytes in one cell", "Is a quote left open?"
+        limits.refuse_above(limits.CELL_BYTES, int(longest), place, unit, remedy)
+
+
+def as_text(labels: pl.Series) -> pl.Series:
+    """The labels as a text file would spell them, so that 7.0 and "7" are one."""
+    if labels.dtype == pl.Datetime:
+        text = labels.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+        return text.str.strip_suffix(" 00:00:00")
+    if labels.dtype == pl.Duration:
+        return labels.dt.to_string("polars")
+    text = labels.cast(pl.String)
+    return text.str.strip_suffix(".0") if labels.dtype.is_float() else text
+
+
+def truth(labels: pl.Series) -> pl.Series:
+    """1 for a yes and 0 for a no, in any of their spellings. Null for anything else."""
+    text = as_text(labels).str.to_lowercase().str.replace(r"^([01])[.,]0*$", "$1")
+    meanings = dict.fromkeys([*YES, "1"], 1.0) | dict.fromkeys([*NO, "0"], 0.0)
+    return text.replace_strict(meanings, default=None, return_dtype=pl.Float64)
+
+
+def is_among(labels: pl.Series, words: Sequence[str]) -> pl.Series:
+    """Whether each label is empty or, in any case, one of ``words``."""
+    return as_text(labels).fill_null("").str.to_lowercase().is_in(words)
+
+
+def as_listed(text: pl.Series, listed: Sequence[str]) -> pl.Series:
+    """The listed label that each is: exactly, or else in case, number or truth."""
+    known = pl.Series(listed, dtype=pl.String)
+    found = pl.Series([None] * len(text), dtype=pl.String)
+    for form in (
+        tidied,
+        lambda cells: cells.str.to_lowercase(),
+        lambda cells: cells.cast(pl.Float64, strict=False),
+        truth,
+    ):
+        distinct = form(known).is_not_null() & form(known).is_unique()
+        if distinct.any():
+            old, new = form(known).filter(distinct), known.filter(distinct)
+            found = found.fill_null(form(text).replace_strict(old, new, default=None))
+    return found
+
+
+def in_order(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Sort by labels: those that are numbers first and in numeric order."""
+    order: list[pl.Expr] = []
+    for column in columns:
+        if table[column].dtype == pl.String:
+            numbers = table[column].cast(pl.Float64, strict=False)
+            if numbers.null_count() < len(numbers):
+                order.append(pl.when(numbers.is_finite()).then(numbers))
+        order.append(pl.col(column))
+    return table.sort(order, nulls_last=True, maintain_order=True) if order else table
+
+
+def of_one_type(tables: Sequence[pl.DataFrame], column: str) -> list[pl.DataFrame]:
+    """The tables with ``column`` in one type: as text, unless they already agree."""
+    types = {table[column].dtype for table in tables if table[column].count()}
+    if len(types) > 1 and all(dtype.is_integer() for dtype in types):
+        types = {pl.Int64()}
+    if len(types) == 1:
+        return [table.cast({column: next(iter(types))}) for table in tables]
+    return [table.with_columns(as_text(table[column])) for table in tables]

@@ -1,0 +1,79 @@
+"""Telling what an input is by its contents, and opening it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables.reading import source, streams
+from priorwise.tables.reading.delimited import read_delimited
+from priorwise.tables.reading.frames import read_frame, read_lazy
+from priorwise.tables.reading.records import read_records
+from priorwise.tables.reading.source import Reading, Source
+
+PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def is_path(table: Any) -> bool:
+    return isinstance(table, str | os.PathLike)
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def open_source(table: Any, wanted: Sequence[str], reading: Reading, files: ExitStack) -> Source:
+    """Open a path or a dataframe. ``wanted`` are columns that the header must name."""
+    if not is_path(table):
+        return read_frame(table)
+    path = os.fspath(table)
+    stream = streams.open_bytes(path, files)
+    return open_stream(stream, name_of(path), wanted, reading, files)
+
+
+def open_stream(
+    stream: BinaryIO,
+    name: str,
+    wanted: Sequence[str],
+    reading: Reading,
+    files: ExitStack,
+) -> Source:
+    magic = streams.head(stream, 4)
+    if magic == PARQUET:
+        return replace(_read_parquet(stream, name), contents=stream)
+    if magic == _OLD_EXCEL:
+        raise InputError(
+            f"{name} is an old or password-protected workbook. Save it as xlsx or CSV."
+        )
+    if magic == _ZIP:
+        from priorwise.tables.reading.spreadsheet import read_spreadsheet
+
+        return replace(read_spreadsheet(stream, name, wanted, reading), contents=stream)
+    text, notes = streams.as_utf8(stream, name, reading, files)
+    start = b"".join(streams.head(text, 200).removeprefix(b"\xef\xbb\xbf").split())
+    if start.startswith((b'{"', b"[{", b"[]")):
+        opened = read_records(text, name)
+    else:
+        opened = read_delimited(text, name, wanted)
+    return replace(opened, notes=notes + opened.notes, contents=text)
+
+
+def for_polars(stream: BinaryIO) -> BinaryIO | bytes:
+    """Polars reads an open file in place, but not a temporary file's wrapper."""
+    stream.seek(0)
+    return stream.read() if streams.is_copy(stream) else stream
+
+
+def _read_parquet(stream: BinaryIO, name: str) -> Source:
+    try:
+        rows = pl.scan_parquet(for_polars(stream))
+        cells = rows.select(pl.len()).collect().item() * len(rows.collect_schema())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise InputError(f"{name} is a damaged or incomplete Parquet file.") from None
+    return read_lazy(rows, name, first_row=1, check_totals=cells <= source.SMALL_CELLS)

@@ -1,0 +1,206 @@
+"""Totals rows, which would count every other row twice.
+
+A row is a suspect if a cell says "Total", or its first cell is blank or says "All". It
+is dropped if its numbers are the sums of the others'. A company called Total is kept.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.numbers import as_text, is_number_type, with_parsed
+from priorwise.tables.reading.source import ROW, Frame, Reading, Source, Wanted
+from priorwise.tables.wording import counted
+
+_WORDS = (
+    "(?:grand |sub|sub-|sub |overall )?totals?|sum|gesamt|gesamtsumme|gesamtergebnis"
+    "|summe|insgesamt|totale|totaal|total général|total general|итого|всего|合计|合計"
+    "|overall"
+)
+_LABEL = f"(?i)^[ *]*(?:{_WORDS}|.+ (?:sub)?total|totals?[ :].+)[ :*]*$"
+_MOST_COLUMNS = 40
+# A grand total, alone or above one or two levels of subtotals.
+_LEVELS = (1, 2, 3)
+
+Suspects = Callable[[Frame], nw.Expr]
+
+
+def mentions_a_total(text: str) -> bool:
+    return re.search(rf"(?i)\b(?:{_WORDS})\b", text) is not None
+
+
+def names_a_total(labels: pl.Series) -> bool:
+    return labels.dtype == pl.String and labels.str.contains(f"{_LABEL}|^All$").any()
+
+
+def without_totals(
+    source: Source, labels: Sequence[str], values: Sequence[str], reading: Reading
+) -> Source:
+    """Leave out any totals rows. ``labels`` and ``values`` are the columns in use."""
+    if reading.totals == "keep":
+        return source
+    columns = list(dict.fromkeys([*source.columns[:_MOST_COLUMNS], *labels, *values]))
+
+    says_total = partial(_says_total, columns)
+    if evidence := _weigh(source, columns, says_total):
+        if reading.totals == "drop" or evidence.adds_up(values):
+            return _dropping(source, columns, says_total, evidence)
+        if not _count(source, columns, lambda p: says_total(p) & _has_value(values, p)):
+            return _dropping(source, columns, says_total, evidence)
+        if evidence.rows == 1 and evidence.stands_out(values):
+            raise InputError(
+                f"{source.name}{evidence.place} looks like a totals row, but is not "
+                "the sum of the other rows. Give --totals drop or --totals keep."
+            )
+        if evidence.rows == 1:
+            return source.noting(
+                f"{source.name}{evidence.place} says total, but is not the sum of the "
+                "other rows, so it counts as data. --totals drop leaves it out."
+            )
+    unnamed = partial(_is_unnamed, columns[0])
+    if columns[0] not in values and _count(source, columns, unnamed) == 1:
+        evidence = _weigh(source, columns, unnamed)
+        if evidence and evidence.adds_up(values, least_others=2):
+            return _dropping(source, columns, unnamed, evidence)
+    return source
+
+
+def _says_total(columns: Sequence[str], piece: Frame) -> nw.Expr:
+    schema = piece.collect_schema()
+    never = nw.col(columns[0]).is_null() & ~nw.col(columns[0]).is_null()
+    found = [
+        nw.col(name).cast(nw.String).fill_null("").str.contains(_LABEL)
+        for name in columns
+        if schema[name] in (nw.String, nw.Categorical)
+    ]
+    return nw.any_horizontal(never, *found, ignore_nulls=True)
+
+
+def _has_value(columns: Sequence[str], piece: Frame) -> nw.Expr:
+    filled = [~nw.col(name).is_null() & ~_says_total([name], piece) for name in columns]
+    return nw.any_horizontal(nw.lit(not filled), *filled, ignore_nulls=True)
+
+
+def _is_unnamed(column: str, piece: Frame) -> nw.Expr:
+    if piece.collect_schema()[column] != nw.String:
+        return nw.col(column).is_null()
+    return nw.col(column).fill_null("All") == "All"
+
+
+@dataclass(frozen=True)
+class _Column:
+    """One column's numbers under one decimal mark, in the suspects and the others."""
+
+    name: str
+    total: float
+    largest: float
+    others_total: float
+    others_largest: float
+    others_nonzero: int
+
+    def adds_up(self, suspects: int) -> bool:
+        if self.total == 0 or (suspects > 1 and self.largest <= self.others_largest):
+            return False
+        rounding = 1e-9 if self.others_total.is_integer() else 1e-3
+        return any(
+            math.isclose(self.total, level * self.others_total, rel_tol=rounding)
+            for level in _LEVELS[:suspects]
+        )
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    rows: int
+    place: str
+    columns: list[_Column]
+
+    def adds_up(self, values: Sequence[str], least_others: int = 1) -> bool:
+        """Whether the columns in use are sums, or else most of the others are."""
+        filled = {column.name for column in self.columns if column.others_total}
+        sums = {
+            column.name
+            for column in self.columns
+            if column.adds_up(self.rows) and column.others_nonzero >= least_others
+        }
+        in_use = filled.intersection(values)
+        return bool(in_use and in_use <= sums) or 2 * len(sums) > len(filled)
+
+    def stands_out(self, values: Sequence[str]) -> bool:
+        """Whether a number in use tops every other row's, or any column is a sum."""
+        return any(
+            column.adds_up(1)
+            or (column.name in values and column.largest > column.others_largest > 0)
+            for column in self.columns
+        )
+
+
+def _count(source: Source, columns: list[str], suspects: Suspects) -> int:
+    return sum(
+        int(to_polars(piece.select(suspects(piece).cast(nw.Int64).sum())).item() or 0)
+        for piece in source.pieces(dict.fromkeys(columns))
+    )
+
+
+def _weigh(source: Source, columns: list[str], suspects: Suspects) -> _Evidence | None:
+    if not (count := _count(source, columns, suspects)):
+        return None
+    place, sides = "", []
+    for piece in source.pieces(dict.fromkeys(columns)):
+        if not place and isinstance(piece, nw.DataFrame):
+            rows = piece.filter(suspects(piece))[ROW]
+            place = f", row {rows[0]:,}" if len(rows) else ""
+        sides += _sides(piece, columns, suspects)
+    merged = pl.concat(sides, how="vertical_relaxed").group_by("name", "mark", "suspect")
+    summed = merged.agg(pl.col("total", "filled", "nonzero").sum(), pl.col("largest").max()).filter(
+        pl.col("filled") > 0
+    )
+    paired = summed.filter("suspect").join(
+        summed.filter(~pl.col("suspect")), on=["name", "mark"], suffix="_others"
+    )
+    others = pl.col("total_others", "largest_others", "nonzero_others")
+    found = paired.select("name", "total", "largest", others).rows()
+    return _Evidence(count, place, [_Column(*row) for row in found])
+
+
+def _sides(piece: Frame, columns: list[str], suspects: Suspects) -> list[pl.DataFrame]:
+    """Each column's sum and largest number, among the suspects and among the rest."""
+    schema, sides = piece.collect_schema(), []
+    for name in columns:
+        cells = piece.select(suspect=suspects(piece), cell=nw.col(name))
+        if is_number_type(schema[name]):
+            readings = {"": cells.with_columns(x=nw.col("cell").cast(nw.Float64))}
+        elif schema[name] in (nw.String, nw.Object):
+            text = as_text(cells, "cell")
+            readings = {m: with_parsed(text, "cell", "x", m, True) for m in ".,"}
+        else:
+            continue
+        x = nw.col("x")
+        for mark, numbers in readings.items():
+            usable = numbers.filter(x.is_finite().fill_null(False))
+            flagged = usable.with_columns(nonzero=(x != 0).cast(nw.Int64))
+            side = flagged.group_by("suspect").agg(
+                nw.col("nonzero").sum(), total=x.sum(), largest=x.max(), filled=nw.len()
+            )
+            table = to_polars(side).cast({"suspect": pl.Boolean})
+            sides.append(table.with_columns(name=pl.lit(name), mark=pl.lit(mark)))
+    return sides
+
+
+def _dropping(
+    source: Source, columns: list[str], suspects: Suspects, evidence: _Evidence
+) -> Source:
+    def pieces(wanted: Wanted) -> Iterator[Frame]:
+        for piece in source.pieces(dict.fromkeys([*columns, *wanted])):
+            yield piece.filter(~suspects(piece))
+
+    rows = counted(evidence.rows, "totals row")
+    return replace(source, pieces=pieces).noting(
+        f"Left out {rows} ({source.name}{evidence.place}). --totals keep counts it."
+    )

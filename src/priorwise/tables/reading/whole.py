@@ -1,0 +1,127 @@
+"""Reading all of a table that fits in memory, as columns of numbers or of labels."""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from priorwise.errors import InputError
+from priorwise.tables import limits
+from priorwise.tables.reading import labels as label_cells
+from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.header import find_column, folded
+from priorwise.tables.reading.numbers import NumberReader, looks_numeric
+from priorwise.tables.reading.opening import open_source
+from priorwise.tables.reading.source import ROW, Reading, Source
+from priorwise.tables.reading.totals import without_totals
+from priorwise.tables.wording import shown
+
+_SAMPLE = 10_000
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """``table`` has Float64 and String columns, null where a cell is missing.
+
+    ``rows`` is the number that each row has in the file, for messages.
+    """
+
+    name: str
+    table: pl.DataFrame
+    rows: pl.Series
+    notes: tuple[str, ...]
+
+
+def read_table(
+    table: Any,
+    *,
+    labels: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    first_is_label: bool = False,
+    rest_are_numbers: bool = False,
+    reading: Reading | None = None,
+) -> WholeTable:
+    """Read a file or dataframe whole, with every column cleaned and typed.
+
+    ``labels`` and ``numbers`` name columns that must be there, with that type; they
+    come back spelled as asked. Any other column is numbers if most of its cells are,
+    and then a cell that is not is an error that names its row. With
+    ``rest_are_numbers``, any column with a cell that starts like a number is numbers.
+
+    >>> import polars as pl
+    >>> prices = pl.DataFrame({"Id": ["007", "NA"], "price": ["$1,200", "n/a"]})
+    >>> read_table(prices, labels=["id"]).table.rows()
+    [('007', 1200.0), ('NA', None)]
+    """
+    reading = reading or Reading()
+    with ExitStack() as files:
+        source = open_source(table, [*labels, *numbers], reading, files)
+        asked = {
+            find_column(name, source.columns, source.name): name for name in [*labels, *numbers]
+        }
+        text = {column for column, name in asked.items() if name in labels}
+        text.update(source.columns[:1] if first_is_label else ())
+        values = [column for column in source.columns if column not in text]
+        source = without_totals(source, sorted(text), values, reading)
+        cells = _collected(source)
+    rows = cells[ROW]
+    typed = [
+        _numbers(cells[column], rows, source, reading)
+        if column not in text and (column in asked or _is_numeric(cells[column], rest_are_numbers))
+        else _labels(cells[column], source)
+        for column in source.columns
+        if column in text or not _is_filler(cells[column], asked)
+    ]
+    return WholeTable(source.name, pl.DataFrame(typed).rename(asked), rows, source.notes)
+
+
+def _collected(source: Source) -> pl.DataFrame:
+    parts, size = [], 0
+    for piece in source.pieces(dict.fromkeys(source.columns)):
+        parts.append(to_polars(piece))
+        size += parts[-1].height * len(source.columns)
+        remedy = "Use fewer rows or columns."
+        limits.refuse_above(limits.WHOLE_TABLE_CELLS, size, source.name, "cells", remedy)
+    cells = pl.concat(parts)
+    return cells if ROW in cells.columns else cells.with_row_index(ROW)
+
+
+def _is_filler(cells: pl.Series, asked: Collection[str]) -> bool:
+    """An empty column with no name of its own, as a spreadsheet's margin leaves."""
+    unnamed = folded(cells.name).removeprefix("column ").isdigit()
+    return unnamed and cells.name not in asked and not cells.count()
+
+
+def _is_numeric(cells: pl.Series, expected: bool) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric()
+    if expected:
+        return cells.str.contains(r"^\W*[0-9]").any()
+    sample = cells.drop_nulls().head(_SAMPLE).str.strip_chars()
+    sample = sample.filter(~label_cells.is_among(sample, label_cells.MISSING))
+    if sample.str.contains(r"^0[0-9]+$").any():
+        return False
+    frame = nw.from_native(sample.to_frame("text"))
+    return bool(2 * frame.select(looks_numeric(nw.col("text")).sum()).item() > len(sample))
+
+
+def _numbers(cells: pl.Series, rows: pl.Series, source: Source, reading: Reading) -> pl.Series:
+    reader = NumberReader.of(source, cells.name, reading)
+    numbers = to_polars(reader.read(nw.from_native(cells.to_frame("x")), "x", "x"))["x"]
+    unreadable = numbers.is_infinite().arg_true()
+    if len(unreadable):
+        first = unreadable[0]
+        raise InputError(
+            f"{source.name}, row {rows[first]:,}: {shown(cells[first])} in column "
+            f"{shown(cells.name)} is not a finite number. Correct it, or leave it empty."
+        )
+    return numbers.alias(cells.name)
+
+
+def _labels(cells: pl.Series, source: Source) -> pl.Series:
+    label_cells.refuse_unfit(cells, f"Column {shown(cells.name)} of {source.name}")
+    text = label_cells.as_text(label_cells.tidied(cells))
+    return text.set(label_cells.is_among(text, label_cells.NO_LABEL), None)

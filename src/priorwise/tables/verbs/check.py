@@ -1,0 +1,101 @@
+"""The loss that a decision went on to realise, on later rows."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from priorwise.tables.catalogue import Entry
+from priorwise.tables.gathering import as_list
+from priorwise.tables.ledger import Recipe
+from priorwise.tables.limits import TALLY_CELLS
+from priorwise.tables.measuring import Measurer
+from priorwise.tables.reading import labels, open_source
+from priorwise.tables.reading.header import folded
+from priorwise.tables.rules import Rule
+from priorwise.tables.statistics import SIZE, Statistics, Sums, Tally
+from priorwise.tables.verbs.framing import Framed
+from priorwise.tables.wording import counted
+
+
+def realised_losses(
+    framing: Framed, actions: pl.Series, later: Any, size: Mapping[str, float]
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """Each group's mean loss per later row, given its action; null if it has no rows."""
+    fit = framing.study.fit
+    parts = [_later_rows(table, framing.study.ledger.recipe, size) for table in as_list(later)]
+    tally = parts[0][0].merged(*(statistics for statistics, _ in parts[1:]))
+    notes = tuple(note for _, remarks in parts for note in remarks)
+    rows = _with_members(tally, fit.groups).filter(pl.col("count") > 0)
+    if unknown := int(rows.filter(pl.col("member").is_null())["count"].sum()):
+        notes += (f"Left out {counted(unknown, 'later row')} of groups with no earlier data.",)
+    rows = rows.drop_nulls("member")
+    rows = rows.filter(actions.gather(rows["member"]).is_not_null()).sort("member", "outcome")
+    member, count = rows["member"].to_numpy(), rows["count"].to_numpy()
+    costs = np.zeros(0)
+    with np.errstate(all="ignore"):
+        if rows.height:
+            taken = actions.gather(member).to_numpy()
+            costs = framing.loss_at(member).cost(taken, rows["outcome"].to_numpy())
+        total = np.bincount(member, count * costs, fit.size)
+        mean = total / np.bincount(member, count, fit.size)
+    unchecked = np.flatnonzero(np.isnan(mean) & actions.is_not_null().to_numpy())
+    if unchecked.size:
+        notes += (f"There are no later rows for {fit.named(unchecked)}.",)
+    return pl.Series("realised_loss", mean, nan_to_null=True), notes
+
+
+def _later_rows(
+    table: Any, recipe: Recipe, size: Mapping[str, float]
+) -> tuple[Statistics, tuple[str, ...]]:
+    """A tally of the outcomes. Only the outcome and group columns need to be there."""
+    columns, reading = recipe.columns, recipe.reading.as_habits()
+    with ExitStack() as files:
+        source = open_source(table, [*columns.by, columns.outcome], reading, files)
+        present = set(map(folded, source.columns))
+        absent = [
+            flag
+            for flag in ("trials", "exposure", "event", "count")
+            if folded(getattr(columns, flag) or "") not in present
+        ]
+        columns = replace(columns, se=None, **dict.fromkeys(absent))  # type: ignore[arg-type]
+        rules = (_same_size(size),) if "size" in columns.roles else ()
+        outcomes = recipe.entry.outcomes
+        entry = Entry("check", Tally, rules=rules, outcomes=outcomes, most_values=TALLY_CELLS)
+        measurer = Measurer(columns, reading, recipe.outcomes, success_is_known=True)
+        measured = measurer.measure(source, entry)
+    return _as_tally(measured.statistics), measured.notes
+
+
+def _same_size(size: Mapping[str, float]) -> Rule:
+    if not size:
+        return Rule("size", SIZE < 1, "is censored, so the loss it realised is unknown.")
+    (keyword, amount), *_ = size.items()
+    return Rule(
+        "size",
+        (SIZE - amount).abs() > 0,
+        f"is not the {keyword} that the action is for, {amount:g}. Set that with --next.",
+    )
+
+
+def _as_tally(statistics: Statistics) -> Statistics:
+    if not isinstance(statistics, Sums):
+        return statistics
+    successes, keys = pl.col("successes"), statistics.keys
+    sides = {1.0: successes, 0.0: pl.col("trials") - successes}
+    rows = [statistics.table.select(*keys, outcome=x, count=n) for x, n in sides.items()]
+    return Tally(pl.concat(rows), keys)
+
+
+def _with_members(tally: Statistics, groups: pl.DataFrame) -> pl.DataFrame:
+    """The tally, with the position of each row's group in ``member``."""
+    if not tally.keys:
+        return tally.table.with_columns(member=pl.lit(0, pl.UInt32))
+    known = groups.rename(dict(zip(groups.columns, tally.keys, strict=True)))
+    tables = [tally.table, known.with_row_index("member")]
+    for key in tally.keys:
+        tables = labels.of_one_type(tables, key)
+    return tables[0].join(tables[1], on=tally.keys, how="left", nulls_equal=True)
