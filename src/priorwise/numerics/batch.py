@@ -69,7 +69,7 @@ class Batched:
             if isinstance(value, tuple):
                 return tuple(apply(item, axes, may_share) for item in value)
             nested = isinstance(value, Batched)
-            if may_share and (axes or nested) and len(shape_of(value)) == axes:
+            if value is None or (may_share and (axes or nested) and len(shape_of(value)) == axes):
                 return value
             if nested:
                 return value._rearranged(lambda array, own: change(array, own + axes))
