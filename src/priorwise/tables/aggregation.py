@@ -71,7 +71,7 @@ class Pass:
         parts: list[Statistics] = []
         waiting: list[Frame] = []
         reduced = groups = 0
-        for rows in self._prepared():
+        for rows in self.prepared():
             waiting.append(self._audited(rows))
             groups = parts[0].table.height if parts else groups or self._group_count(rows)
             if self.rows - reduced >= max(source.PIECE_ROWS, _ROWS_PER_GROUP * groups):
@@ -82,18 +82,19 @@ class Pass:
         return self._joined(parts)
 
     def _group_count(self, rows: Frame) -> int:
-        is_long = isinstance(rows, nw.DataFrame) and self.rows > source.PIECE_ROWS // 10
-        return grouping.group_count(rows, self.columns.keys) if is_long else 0
+        if isinstance(rows, nw.LazyFrame) or self.rows < source.PIECE_ROWS // 10:
+            return 0
+        return grouping.group_count(rows, self.columns.keys)
 
     def label_error(self, label: object, fault: str) -> CellError:
         """The error for the first row whose outcome is ``label``."""
         rule = Rule("outcome", label == OUTCOME, fault.replace("{", "{{").replace("}", "}}"))
-        for rows in self._prepared():
+        for rows in self.prepared():
             if to_polars(rows.filter(rule.broken).select(nw.len())).item():
                 break
         return rules.explain(rows, [rule], self.source.name, self.columns.names)
 
-    def _prepared(self) -> Iterator[Frame]:
+    def prepared(self) -> Iterator[Frame]:
         """Each piece, with a column for each key and role, and the cells behind them."""
         wanted = {self._found[role]: r.plain_type for role, r in self._readers.items()}
         text = [name for role, name in self._found.items() if role not in self._readers]
@@ -215,7 +216,7 @@ class Pass:
             int(table[name].sum()) if name in table.columns else 0 for name in _AUDIT
         )
         if faults:
-            prepared = next(self._prepared())
+            prepared = next(self.prepared())
             raise rules.explain(prepared, self._rules, self.source.name, self.columns.names)
         self.rows, self.left_out = rows, left_out
         return table.drop(_AUDIT, strict=False)

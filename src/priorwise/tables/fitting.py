@@ -1,5 +1,6 @@
 """From statistics to a model: one batch, with a member for each group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,18 @@ class Fit:
     def size(self) -> int:
         return len(self.n)
 
+    def with_members(self, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+        """``rows``, with the position in ``member`` of the group that ``keys`` name."""
+        if not keys:
+            return rows.with_columns(member=pl.lit(0, pl.UInt32))
+        known = self.groups.rename(dict(zip(self.groups.columns, keys, strict=True)))
+        tables = [rows, known.with_row_index("member")]
+        for key in keys:
+            tables = labels.of_one_type(tables, key)
+        return tables[0].join(
+            tables[1], on=keys, how="left", nulls_equal=True, maintain_order="left"
+        )
+
     def named(self, positions: Any) -> str:
         """The first few of these groups, for a note."""
         if not self.groups.width:
@@ -49,6 +62,7 @@ class Fit:
 def fit(ledger: Ledger) -> Fit:
     recipe, statistics = ledger.recipe, ledger.statistics.in_order()
     prior = _prior(recipe)
+    notes: tuple[str, ...]
     if isinstance(statistics, Tally):
         keys, model, n = _fit_tally(recipe, statistics, prior)
         weights, notes = None, ()

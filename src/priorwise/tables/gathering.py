@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from priorwise.errors import InputError
@@ -26,7 +27,7 @@ class Account:
     """``whole`` merges ``earlier``, from state files, with ``fresh``, from data.
 
     They are kept apart so that ``fresh`` can be added to a state that has moved on.
-    ``tables`` are the inputs as given, while there are no states among them.
+    ``tables`` are the inputs as given, while all their rows can be read again.
     """
 
     whole: Ledger
@@ -74,15 +75,21 @@ def gather(
     notes = (*(known.notes if known else ()), *notes, *reader.notes)
     if before and not reader.is_open and whole.recipe.model != recipe.model:
         notes += (f"The model is now {whole.recipe.model}: it was {recipe.model}.",)
-    given = () if earlier else (*(known.tables if known else ()), *tables)
+    at_hand = not earlier and (not known or known.tables) and all(map(_can_reopen, tables))
+    given = (*(known.tables if known else ()), *tables) if at_hand else ()
     return Account(whole, earlier, new, notes, given)
+
+
+def _can_reopen(table: Any) -> bool:
+    return not is_path(table) or (table != "-" and Path(table).expanduser().is_file())
 
 
 def _sorted_out(
     tables: Sequence[Any], pipes: ExitStack
 ) -> tuple[list[tuple[str, Ledger]], list[tuple[Any, BinaryIO | None]]]:
     """The states, read; and the data, each with its bytes if they cannot be reopened."""
-    states, data = [], []
+    states = []
+    data: list[tuple[Any, BinaryIO | None]] = []
     for table in tables:
         if not is_path(table):
             data.append((table, None))

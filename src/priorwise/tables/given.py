@@ -83,7 +83,7 @@ def _habits(reading: Reading | None) -> Reading:
 
 def _numbers_by_label(
     whole: WholeTable, label: str
-) -> tuple[dict[str, dict[str, float]], tuple[str, ...]]:
+) -> tuple[dict[Any, dict[Any, float]], tuple[str, ...]]:
     names, numbers = whole.table[label], whole.table.select(pl.selectors.float())
     if numbers.is_empty():
         raise InputError(f"{whole.name} has no rows of numbers below its header.")

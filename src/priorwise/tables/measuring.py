@@ -52,15 +52,15 @@ class Measurer:
     def measure(self, source: Source, entry: Entry | None) -> Measured:
         """With no ``entry``, the data choose the model."""
         if source.check_totals:
-            return self._measure(self._without_totals(source), entry)
+            return self._measure(self.without_totals(source), entry)
         measured = self._measure(source, entry)
         table = measured.statistics.table
         if any(totals.names_a_total(table[key]) for key in measured.statistics.labelled):
-            checked = self._without_totals(source)
+            checked = self.without_totals(source)
             return measured if checked is source else self._measure(checked, entry)
         return measured
 
-    def _without_totals(self, source: Source) -> Source:
+    def without_totals(self, source: Source) -> Source:
         by = [_column(name, source) for name in self.columns.by]
         values = [_column(name, source) for name in self.columns.roles.values()]
         return totals.without_totals(source, by, values, self.reading)
@@ -98,7 +98,7 @@ class Measurer:
                 entry = entry_for("binomial", self.columns)
             elif choose and labels.truth(text).n_unique() == 3:
                 notes += (self._stray_labels_note(text),)
-            meanings = self._meanings(reader, entry, read, text)
+            meanings = self.meanings(reader, entry, read)
             statistics = _interpreted(reader, statistics, read, meanings)
         elif type(statistics) is Tally:
             statistics = _without_missing(statistics)
@@ -119,8 +119,9 @@ class Measurer:
             "a category. For a success rate, name the label with --success."
         )
 
-    def _meanings(self, reader: Pass, entry: Entry, read: pl.Series, text: pl.Series) -> pl.Series:
+    def meanings(self, reader: Pass, entry: Entry, read: pl.Series) -> pl.Series:
         """What each label stands for: a tidy label, or 1 or 0. Null if it is missing."""
+        text = labels.as_text(labels.tidied(read))
 
         def refuse(wrong: pl.Series, fault: str) -> None:
             if wrong.any():
@@ -181,13 +182,17 @@ def _are_yes_or_no(text: pl.Series) -> pl.Series:
     return labels.truth(text).is_not_null() | labels.is_among(text, labels.MISSING)
 
 
+def with_meanings(rows: pl.DataFrame, read: pl.Series, meanings: pl.Series) -> pl.DataFrame:
+    meaning = pl.DataFrame({"outcome": read, "meaning": meanings})
+    rows = rows.join(meaning, on="outcome", how="left", nulls_equal=True, maintain_order="left")
+    return rows.with_columns(outcome="meaning").drop("meaning")
+
+
 def _interpreted(
     reader: Pass, tally: Statistics, read: pl.Series, meanings: pl.Series
 ) -> Statistics:
     """The tally with each label replaced by its meaning."""
-    meaning = pl.DataFrame({"outcome": read, "meaning": meanings})
-    table = tally.table.join(meaning, on="outcome", how="left", nulls_equal=True)
-    table = table.with_columns(outcome="meaning").drop("meaning")
+    table = with_meanings(tally.table, read, meanings)
     lost = table.filter(pl.col("outcome").is_null())["rows"].sum()
     reader.left_out = min(reader.rows, reader.left_out + int(lost))
     merged = replace(tally, table=table)

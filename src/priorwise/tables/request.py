@@ -67,9 +67,8 @@ class Request:
 
     def recipe(self, states: Sequence[tuple[str, Ledger]]) -> tuple[Recipe, tuple[str, ...]]:
         """The recipe for new data, with any notes. ``states`` come with their names."""
-        hypotheses, notes = None, ()
-        if self.hypotheses is not None:
-            hypotheses, notes = read_hypotheses(self.hypotheses, self.reading)
+        given = self.hypotheses
+        hypotheses, notes = (None, ()) if given is None else read_hypotheses(given, self.reading)
         recipe = self._continuing(states, hypotheses) if states else self._starting(hypotheses)
         if not recipe.chosen:
             fitting.check_prior(recipe)
@@ -95,7 +94,7 @@ class Request:
             if self.prior is None:
                 agreement.refuse_other_prior(state, name, other, other_name)
         recipe, flags = state.recipe, self.data_flags
-        implied = model_of_flags(Columns(**{"outcome": ""} | flags))
+        implied = model_of_flags(replace(Columns(""), **flags))
         if model := self.named_model or implied:
             agreement.refuse_other_model(state, name, model, _COMMAND)
             recipe = replace(recipe, model=model, chosen=False)

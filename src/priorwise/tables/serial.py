@@ -1,5 +1,6 @@
 """Priors and hypotheses as JSON. Only priorwise's own classes are ever rebuilt."""
 
+import inspect
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -24,11 +25,14 @@ def encoded(value: Any) -> Any:
         return [encoded(item) for item in value]
     if isinstance(value, Mapping):
         return {"pairs": encoded(list(value.items()))}
-    name = type(value).__name__
-    if _class_named(name) is not type(value):
-        raise InputError(f"A {name} cannot be saved in a state. Use a priorwise belief.")
+    # A mixture is built as one of several private kinds, so look among the bases too.
+    family = next((base for base in type(value).__mro__ if _rebuilds(base, value)), None)
+    if family is None:
+        raise InputError(
+            f"A {type(value).__name__} cannot be saved in a state. Use a Grid or a named family."
+        )
     arguments = {key: encoded(item) for key, item in value.arguments().items()}
-    return {"class": name, "arguments": arguments}
+    return {"class": family.__name__, "arguments": arguments}
 
 
 def decoded(value: Any) -> Any:
@@ -48,8 +52,13 @@ def decoded(value: Any) -> Any:
     return value
 
 
+def _rebuilds(family: type, value: Any) -> bool:
+    is_public = _class_named(family.__name__) is family
+    return is_public and set(value.arguments()) == set(inspect.signature(family).parameters)
+
+
 def _class_named(name: str) -> Any:
     if name == HypothesesModel.__name__:
         return HypothesesModel
     family = getattr(beliefs, name, None)
-    return family if isinstance(family, type) and hasattr(family, "arguments") else None
+    return family if isinstance(family, type) and issubclass(family, beliefs.Belief) else None

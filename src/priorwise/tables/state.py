@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -14,7 +15,7 @@ from priorwise.tables.columns import Columns
 from priorwise.tables.inputs import Input
 from priorwise.tables.ledger import Ledger, Recipe
 from priorwise.tables.reading import Reading, labels, streams
-from priorwise.tables.reading.opening import PARQUET, for_polars
+from priorwise.tables.reading.opening import PARQUET
 from priorwise.tables.serial import decoded, encoded
 from priorwise.tables.writing import STATE_KEY, state_metadata
 
@@ -53,13 +54,17 @@ def read_state(stream: BinaryIO, name: str) -> Ledger | None:
     """The state in ``stream``, or None if it holds something else."""
     if streams.head(stream, 4) != PARQUET:
         return None
-    if (description := state_metadata(for_polars(stream))) is None:
+    if not streams.is_copy(stream) and state_metadata(Path(stream.name)) is None:
+        return None
+    # Read once: the file may be replaced between two looks at it.
+    contents = stream.read()
+    if (description := state_metadata(contents)) is None:
         return None
     try:
         about = json.loads(description)
         version = about["format_version"]
         if version <= FORMAT_VERSION:
-            return _ledger(about, pl.read_parquet(for_polars(stream)))
+            return _ledger(about, pl.read_parquet(contents))
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0][:200]
         raise InputError(

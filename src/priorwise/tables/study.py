@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import narwhals as nw
+import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables import fitting, saving, verbs
+from priorwise.tables.first_rows import first_rows
 from priorwise.tables.gathering import Account, as_list, gather
 from priorwise.tables.ledger import Ledger
 from priorwise.tables.reading.frames import to_library
@@ -184,6 +186,14 @@ class Study:
         with saving.locked(path):
             saving.save_locked(path, self._account, replace)
 
+    def first_rows(self, limit: int) -> pl.DataFrame | None:
+        """Up to ``limit`` observations in order, or None if they are no longer at hand.
+
+        The columns are ``member`` (a position in `fit`), ``outcome``, ``size`` (trials,
+        exposure, event or standard error, else 1) and ``weight`` (the count, else 1).
+        """
+        return first_rows(self._account, self.fit, limit)
+
     def regrouped(self, by: Sequence[str]) -> "Study":
         """The same data in other groups. A column not yet grouped by is read again."""
         account, grouped = self._account, self.ledger.recipe.columns.by
@@ -195,7 +205,7 @@ class Study:
             whole, earlier, fresh = (part and part.grouped_by(by) for part in parts)
             assert whole is not None
             account = replace(account, whole=whole, earlier=earlier, fresh=fresh)
-        elif account.tables and "-" not in filter(_is_text, account.tables):
+        elif account.tables:
             request = replace(self._request, by=by, arm=None, prior=self.ledger.recipe.prior)
             account = gather(account.tables, request)
         else:
@@ -214,7 +224,3 @@ class Study:
     def _table(self, result: Result) -> Any:
         warn((note for note in result.notes if note not in self._account.notes), 4)
         return to_library(result.table, self._library)
-
-
-def _is_text(table: Any) -> bool:
-    return isinstance(table, str)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -64,15 +65,11 @@ def open_stream(
     return replace(opened, notes=notes + opened.notes, contents=text)
 
 
-def for_polars(stream: BinaryIO) -> BinaryIO | bytes:
-    """Polars reads an open file in place, but not a temporary file's wrapper."""
-    stream.seek(0)
-    return stream.read() if streams.is_copy(stream) else stream
-
-
 def _read_parquet(stream: BinaryIO, name: str) -> Source:
     try:
-        rows = pl.scan_parquet(for_polars(stream))
+        stream.seek(0)
+        file = stream.read() if streams.is_copy(stream) else Path(stream.name).resolve()
+        rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         cells = rows.select(pl.len()).collect().item() * len(rows.collect_schema())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{name} is a damaged or incomplete Parquet file.") from None

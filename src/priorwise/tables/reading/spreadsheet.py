@@ -121,7 +121,7 @@ def _title(titles: Sequence[str], asked: str, name: str) -> str:
 
 def _cells(sheet: calamine.CalamineSheet) -> list[list[Any]]:
     """The sheet's values, with a label merged down several rows given to each."""
-    cells = sheet.to_python(preserve_errors=True)
+    cells: list[list[Any]] = sheet.to_python(preserve_errors=True)
     top, left = sheet.start or (0, 0)
     for (first, column), (last, _) in sheet.merged_cell_ranges:
         rows = cells[first - top : last - top + 1] if first >= top else []

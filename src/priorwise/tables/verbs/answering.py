@@ -52,7 +52,7 @@ def ask(question: Callable[[Any, Any], Any], fit: Fit, members: Any = None) -> A
     """
     model = fit.model if members is None else fit.model[members]
     members = np.arange(fit.size) if members is None else members
-    gaps = []
+    gaps: list[str] = []
     while len(members):
         try:
             return Answers(question(model, members), members, tuple(gaps))
@@ -67,7 +67,7 @@ def ask(question: Callable[[Any, Any], Any], fit: Fit, members: Any = None) -> A
 
 def _marked(where: Any, shape: tuple[int, ...]) -> Any:
     """The error's mask, in the members' shape. With no mask, every member failed."""
-    mask = np.asarray(True if where is None else where)
+    mask: Any = np.asarray(True if where is None else where)
     if mask.shape[:1] != shape[:1] or not mask.any():
         return np.ones(shape, bool)
     mask = mask.any(axis=tuple(range(len(shape), mask.ndim)))

@@ -13,7 +13,7 @@ from priorwise.tables.gathering import as_list
 from priorwise.tables.ledger import Recipe
 from priorwise.tables.limits import TALLY_CELLS
 from priorwise.tables.measuring import Measurer
-from priorwise.tables.reading import labels, open_source
+from priorwise.tables.reading import open_source
 from priorwise.tables.reading.header import folded
 from priorwise.tables.rules import Rule
 from priorwise.tables.statistics import SIZE, Statistics, Sums, Tally
@@ -29,7 +29,7 @@ def realised_losses(
     parts = [_later_rows(table, framing.study.ledger.recipe, size) for table in as_list(later)]
     tally = parts[0][0].merged(*(statistics for statistics, _ in parts[1:]))
     notes = tuple(note for _, remarks in parts for note in remarks)
-    rows = _with_members(tally, fit.groups).filter(pl.col("count") > 0)
+    rows = fit.with_members(tally.table, tally.keys).filter(pl.col("count") > 0)
     if unknown := int(rows.filter(pl.col("member").is_null())["count"].sum()):
         notes += (f"Left out {counted(unknown, 'later row')} of groups with no earlier data.",)
     rows = rows.drop_nulls("member")
@@ -88,14 +88,3 @@ def _as_tally(statistics: Statistics) -> Statistics:
     sides = {1.0: successes, 0.0: pl.col("trials") - successes}
     rows = [statistics.table.select(*keys, outcome=x, count=n) for x, n in sides.items()]
     return Tally(pl.concat(rows), keys)
-
-
-def _with_members(tally: Statistics, groups: pl.DataFrame) -> pl.DataFrame:
-    """The tally, with the position of each row's group in ``member``."""
-    if not tally.keys:
-        return tally.table.with_columns(member=pl.lit(0, pl.UInt32))
-    known = groups.rename(dict(zip(groups.columns, tally.keys, strict=True)))
-    tables = [tally.table, known.with_row_index("member")]
-    for key in tally.keys:
-        tables = labels.of_one_type(tables, key)
-    return tables[0].join(tables[1], on=tally.keys, how="left", nulls_equal=True)

@@ -53,6 +53,6 @@ def decide(
         realised, remarks = realised_losses(framing, columns[0]["action"], check, size)
         columns.append(realised.to_frame())
         notes += remarks
-    options = {"loss": framing.loss, "on": on, "next": next, "actions": actions}
+    options: dict[str, Any] = {"loss": framing.loss, "on": on, "next": next, "actions": actions}
     parts = [Part(answers.members, belief, decision)]
     return result("decide", study, columns, notes, parts, check=check, **options)

@@ -42,8 +42,8 @@ class Experiments:
         keys = study.fit.groups[:, :-1]
         starts = np.zeros(min(1, study.fit.size), int)
         if keys.width:
-            starts = keys.select(pl.struct(pl.all()).is_first_distinct()).to_series().arg_true()
-            starts = starts.to_numpy().astype(int)
+            is_first = keys.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+            starts = np.flatnonzero(is_first.to_numpy())
         lengths = np.diff(starts, append=study.fit.size)
         if not (lengths > 1).any():
             raise NoAnswerError(

@@ -59,7 +59,7 @@ def predict(
         interleaved = np.arange(len(METHODS) * fit.size).reshape(len(METHODS), -1).T.ravel()
         stacked = pl.concat(tables, how="vertical_relaxed")[interleaved]
         columns = [labelled("method", METHODS, fit.size), stacked]
-    options = {"next": next, "mass": mass, "hdi": hdi}
+    options: dict[str, Any] = {"next": next, "mass": mass, "hdi": hdi}
     # A group with no answer at all needs no word on its plug-in predictions.
     alike = [len(part.members) == len(parts[0].members) for part in parts]
     said = [

@@ -1,0 +1,90 @@
+"""What shows only after many rows, or with many groups."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import priorwise as pw
+from priorwise.tables import Request, grouping, limits, read_study
+from priorwise.tables.reading import source
+
+ROWS = 120_000
+
+
+@pytest.fixture(autouse=True)
+def _short_pieces(monkeypatch):
+    monkeypatch.setattr(source, "SMALL_BYTES", 1 << 16)
+    monkeypatch.setattr(source, "PIECE_BYTES", 1 << 17)
+    monkeypatch.setattr(source, "PIECE_ROWS", 30_000)
+
+
+def test_types_may_change_late(file):
+    path = file("g,x\n" + "1,1\n1,0\n" * (ROWS // 2) + "x7,2.5\nx7,3.5\n")
+    table = pw.learn(path, outcome="x", by="g").summary()
+    assert table.select("g", "n", "ml").rows() == [("1", ROWS, 0.5), ("x7", 2, 3.0)]
+
+
+def test_a_late_bad_value_is_named_with_its_row(file):
+    with pytest.raises(pw.InputError, match=f'row {ROWS + 2:,}: "oops"'):
+        pw.learn(file("g,x\n" + "a,1.5\n" * ROWS + "a,oops\n"), outcome="x")
+
+
+def test_a_late_accent_in_an_old_encoding(file):
+    text = "g,x\n" + "a,1\n" * ROWS + "Café Zürich,0\n"
+    study = pw.learn(file(text.encode("cp1252")), outcome="x", by="g")
+    assert study.groups["g"].to_list() == ["Café Zürich", "a"]
+
+
+def test_a_column_keeps_one_decimal_mark(file):
+    with pytest.raises(pw.InputError, match=f"row {ROWS + 2:,}: 2.5 .* decimal comma"):
+        pw.learn(file("g;x\n" + "a;1,5\n" * ROWS + "a;2.5\n"), outcome="x")
+
+
+def test_moments_merge_across_pieces_far_from_zero(file):
+    offsets = np.random.default_rng(0).integers(-8, 9, ROWS) / 4
+    path = file(pl.DataFrame({"x": 1e9 + offsets}).write_csv())
+    posterior = pw.learn(path, outcome="x").model.posterior
+    assert posterior.scale == pytest.approx(offsets.std(ddof=1) / ROWS**0.5, rel=1e-7)
+
+
+@pytest.mark.parametrize("collide", [False, True])
+def test_many_groups_are_never_confused(collide, monkeypatch):
+    monkeypatch.setattr(grouping, "_SAMPLE", 1000)
+    monkeypatch.setattr(grouping, "_MANY_GROUPS", 10)
+    if collide:
+        true_hash = grouping._hash
+        weak = lambda keys, seed: true_hash(keys, seed) % (2**63 if seed else 64)  # noqa: E731
+        monkeypatch.setattr(grouping, "_hash", weak)
+    rng = np.random.default_rng(1)
+    group, views = rng.integers(0, 3000, 60_000), rng.integers(1, 9, 60_000)
+    rows = pl.DataFrame({"g": group.astype(str), "clicks": views // 2, "views": views})
+    study = pw.learn(rows, outcome="clicks", trials="views", by="g")
+    assert study.groups["g"].to_list() == [str(g) for g in range(3000)]
+    assert study.model.n.tolist() == np.bincount(group, views).tolist()
+
+
+def test_progress_is_reported(file):
+    seen = []
+    path = file("g,x\n" + "a,1\n" * ROWS)
+    request = Request(outcome="x", model="poisson")
+    read_study(path, request, progress=lambda name, rows: seen.append(rows))
+    assert len(seen) > 2
+    assert seen == sorted(seen)
+    assert seen[-1] == ROWS
+
+
+def test_too_many_categories_are_refused():
+    ids = pl.DataFrame({"x": [f"id{i}" for i in range(limits.CATEGORIES + 1)]})
+    with pytest.raises(pw.InputError, match="the limit is 100,000"):
+        pw.learn(ids, outcome="x")
+
+
+def test_too_large_a_tally_is_refused():
+    ids = [f"id{i}" for i in range(20_000)]
+    with pytest.raises(pw.InputError, match="400,000,000 cells"):
+        pw.learn(pl.DataFrame({"g": ids, "x": ids}), outcome="x", by="g").summary()
+
+
+def test_an_endless_line_is_refused(file):
+    with pytest.raises(pw.InputError, match="line longer than the limit"):
+        pw.learn(file(b"x" * (limits.LINE_BYTES + 1)), outcome="x")
