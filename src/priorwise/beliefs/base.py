@@ -244,10 +244,16 @@ class Univariate(Belief):
     @abstractmethod
     def _partial_means(self, x: Real) -> tuple[Real, Real]: ...
 
-    def _partial_means_from(self, x: Real, gap: Real, lean: Real) -> tuple[Real, Real]:
-        """The partial means, given gap = x − mean and lean = E[mean − θ; θ ≤ x]."""
+    def _gap(self, x: Real) -> Real:
+        """x − mean, which a family may know with less rounding."""
+        return x - self.mean()
+
+    def _partial_means_from(self, x: Real, lean: Real) -> tuple[Real, Real]:
+        """The partial means, given lean = E[mean − θ; θ ≤ x]."""
+        gap = self._gap(x)
         upper = gap > 0
         outer = np.maximum(lean - abs(gap) * self._tail(x, upper), 0.0)
+        outer = where(x > self.support()[0], outer, 0.0)
         inner = outer + abs(gap)
         return where(upper, inner, outer), where(upper, outer, inner)
 

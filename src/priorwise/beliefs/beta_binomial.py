@@ -59,6 +59,9 @@ class BetaBinomial(Lattice):
         at_mean = log_binomial(k, misses, (a + k) / size, (b + misses) / size)
         return at_mean + log_beta_occam(a, b, k, misses)
 
+    def _gap(self, x: Real) -> Real:
+        return (x * self.b - (self.trials - x) * self.a) / (self.a + self.b)
+
     def _lean(self, k: Real) -> Real:
         return (self.trials - k) * (self.a + k) / (self.a + self.b)
 

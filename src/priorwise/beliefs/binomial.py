@@ -45,6 +45,9 @@ class Binomial(Lattice):
     def _count_tail(self, k: Real, upper: Flags) -> Real:
         return beta_tail(k + 1, self.trials - k, self.p, 1 - self.p, np.logical_not(upper))
 
+    def _gap(self, x: Real) -> Real:
+        return x * (1 - self.p) - (self.trials - x) * self.p
+
     def _lean(self, k: Real) -> Real:
         return (self.trials - k) * self.p
 

@@ -112,16 +112,14 @@ class Lattice(Univariate):
 
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
         k, excess, mass = self._locate(below, above)
-        spread = (k - self.mean()) * excess + mass * self._lean(k)
+        spread = where(k > 0, self._gap(k) * excess + mass * self._lean(k), below * self.mean())
         tied = abs(excess) <= TIE * np.minimum(below, above)
         return k, where(np.isfinite(self.mean()), np.maximum(spread, 0.0), np.inf), tied
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
         k = np.floor(x)
         mass = np.exp(self._logpmf(k))
-        return self._partial_means_from(
-            x, x - self.mean(), where(mass > 0, mass * self._lean(k), 0.0)
-        )
+        return self._partial_means_from(x, where(mass > 0, mass * self._lean(k), 0.0))
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:
         return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)

@@ -20,6 +20,7 @@ from priorwise.numerics.arrays import (
     Real,
     Shape,
     amend,
+    flatten_last_two,
     last_axis,
     log_sum_exp,
     pick,
@@ -216,7 +217,7 @@ class SmoothMixture(Mixture, Continuous):
             )
             tallest = np.argsort(-heights, axis=-1)[..., :MAX_SEARCHED, None]
             marks = np.take_along_axis(marks, tallest, axis=-2)
-        return marks.reshape(*self.batch_shape, -1)
+        return flatten_last_two(marks)
 
     def _landmarks(self) -> Array:
         levels = (1e-4, 0.02, 0.16, 0.5, 0.84, 0.98, 1 - 1e-4)
@@ -345,8 +346,8 @@ def _merged(parts: Sequence[tuple[Any, Array]]) -> Discrete:
     for part, weights in parts:
         with np.errstate(divide="ignore"):
             log_p = part.log_p + np.log(last_axis(weights))
-        values.append(np.broadcast_to(part._numbers, log_p.shape).reshape(*log_p.shape[:-2], -1))
-        logs.append(log_p.reshape(values[-1].shape))
+        values.append(flatten_last_two(np.broadcast_to(part._numbers, log_p.shape)))
+        logs.append(flatten_last_two(log_p))
     return Discrete.from_logs(np.concatenate(values, axis=-1), np.concatenate(logs, axis=-1))
 
 

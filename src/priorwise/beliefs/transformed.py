@@ -83,11 +83,8 @@ class Transformed(Continuous):
         density = np.exp(self.kernel.log_density(t))
         return np.where(density > 0, density * self._lean(t), 0.0)
 
-    def _gap(self, x: Real) -> Real:
-        return x - self.mean()
-
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        return self._partial_means_from(x, self._gap(x), self._leaning(self.offset(x)))
+        return self._partial_means_from(x, self._leaning(self.offset(x)))
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         """With one hump, the best window has equal densities at its ends."""
@@ -134,9 +131,10 @@ class Transformed(Continuous):
 
         table = np.atleast_2d(table)
         total = integrate(integrand, table, tolerance)
-        # An integrand that is still alive so far out has no finite integral.
-        ends = integrand(table[:, [0, -1]], np.arange(len(table)))
-        alive = abs(ends) > 1e-9 * abs(total)[:, None] + 1e-200
+        # An integrand that has not died away so far out has no finite integral.
+        outermost = np.stack([np.broadcast_to(edges[i], shape) for i in (0, -1, 1, -2)], -1)
+        ends, inner = np.hsplit(integrand(np.atleast_2d(outermost), np.arange(len(table))), 2)
+        alive = abs(ends) > 1e-6 * abs(inner) + 1e-200
         return (total + np.where(alive, ends * np.inf, 0.0).sum(axis=1)).reshape(shape)
 
 

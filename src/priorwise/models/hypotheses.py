@@ -115,8 +115,8 @@ class HypothesesModel(LabelModel):
             ]
             raise InputError(
                 f"The data{describe_place(impossible)} are impossible under every hypothesis with "
-                f"prior weight: none allows {' with '.join(map(repr, seen[:8]))}. Check the data, or "
-                "add a hypothesis that does."
+                f"prior weight: none allows {' with '.join(map(repr, seen[:8]))}. Check the data, "
+                "or add a hypothesis that does."
             )
 
     @quiet

@@ -104,7 +104,7 @@ class NormalModel(OneParameterModel):
         else:
             seen = Moments.of_values(np.atleast_1d(numbers("data", data)))
         if self.sigma is None:
-            return self._of_kind(False)._adding(seen)
+            return (self._of_kind(False) if np.any(seen.count) else self)._adding(seen)
         return self._adding(_with_known_spread(seen, self.sigma))
 
     def merge(self, other: Self) -> Self:

@@ -12,8 +12,7 @@ from priorwise.beliefs.grid import trapezoid_weights
 from priorwise.numerics.arrays import (
     Array,
     Flags,
-    Real,
-    last_axis,
+    Real, flatten_last_two, last_axis,
     pick,
     quiet,
     weighted_sum,
@@ -24,7 +23,7 @@ from priorwise.numerics.checks import require
 if TYPE_CHECKING:
     from priorwise.models.one_parameter import OneParameterModel
 
-CELLS = 1024  # for the prior, and as many again for the likelihood
+CELLS = 1536  # for the prior, and as many again for the likelihood
 KEPT_NATS = 24
 MAX_ZOOMS = 8
 MAX_HELD_MEMBERS = 1000
@@ -49,7 +48,7 @@ def _tabulate(model: "OneParameterModel") -> tuple[Grid, Real]:
     prior, wide = model.prior, model._wide()
     own = prior.points if isinstance(prior, Grid) else prior._quantiles(_LEVELS, _LEVELS[::-1])
     low, high = (last_axis(end) for end in prior.support())
-    seen = model.likelihood_belief()._quantiles(_LEVELS, _LEVELS[::-1]).clip(low, high)
+    seen = _extended(model.likelihood_belief()._quantiles(_LEVELS, _LEVELS[::-1])).clip(low, high)
     tables = [
         np.broadcast_to(t, (*model.batch_shape, t.shape[-1])) for t in map(_divided, (own, seen))
     ]
@@ -59,7 +58,7 @@ def _tabulate(model: "OneParameterModel") -> tuple[Grid, Real]:
         logs = np.where(logs < np.inf, logs, -np.inf)  # a pole on the edge has no mass
         top = logs.max(axis=-1)
         kept = logs >= last_axis(top) - KEPT_NATS
-        narrow = (kept & (np.diff(points, prepend=-np.inf) > 0)).sum(axis=-1) < 0.7 * CELLS
+        narrow = (kept & (np.diff(points, prepend=-np.inf) > 0)).sum(axis=-1) < 0.6 * CELLS
         if zooms == MAX_ZOOMS or not narrow.any():
             break
         points = np.where(last_axis(narrow), _closer(points, kept), points)
@@ -73,6 +72,13 @@ def _tabulate(model: "OneParameterModel") -> tuple[Grid, Real]:
     heights = np.exp(logs - last_axis(top))
     log_fit = top + np.log(weighted_sum(trapezoid_weights(points), heights))
     return Grid.from_table(points, heights), log_fit
+
+
+def _extended(points: Array) -> Array:
+    """One more point far beyond each end, so that a tail reaches 0 before a wide cell."""
+    first, second, next_to_last, last = (points[..., [i]] for i in (0, 1, -2, -1))
+    ends = first - 32 * (second - first), last + 32 * (last - next_to_last)
+    return np.concatenate([ends[0], points, ends[1]], axis=-1)
 
 
 def _closer(points: Array, kept: Array) -> Array:
@@ -90,7 +96,7 @@ def _divided(points: Array) -> Array:
     """Each cell cut into equal parts, until there are at least `CELLS`."""
     parts = -(-CELLS // (points.shape[-1] - 1))
     inner = points[..., :-1, None] + np.diff(points)[..., None] * (np.arange(parts) / parts)
-    return np.concatenate([inner.reshape(*points.shape[:-1], -1), points[..., -1:]], axis=-1)
+    return np.concatenate([flatten_last_two(inner), points[..., -1:]], axis=-1)
 
 
 class DeferredGrid(Continuous):

@@ -105,6 +105,11 @@ def last_axis(value: Real) -> Array:
     return np.asarray(value)[..., None]
 
 
+def flatten_last_two(table: Array) -> Array:
+    """The table with its last two axes made one, even if it is empty."""
+    return table.reshape(*table.shape[:-2], table.shape[-2] * table.shape[-1])
+
+
 def pick(table: Array, index: Any) -> Any:
     """``table[..., index]``, with one index for each member of the batch."""
     if table.ndim == 1:
