@@ -12,9 +12,11 @@ from priorwise.beliefs.foreign import as_belief
 from priorwise.beliefs.gamma import Gamma
 from priorwise.beliefs.grid import Grid
 from priorwise.beliefs.mixture import Mixture
+from priorwise.beliefs.multivariate_t import MultivariateT
 from priorwise.beliefs.negative_binomial import NegativeBinomial
 from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.normal_inverse_gamma import NormalInverseGamma
+from priorwise.beliefs.normal_inverse_wishart import NormalInverseWishart
 from priorwise.beliefs.poisson import Poisson
 from priorwise.beliefs.student_t import StudentT
 
@@ -30,9 +32,11 @@ __all__ = [
     "Gamma",
     "Grid",
     "Mixture",
+    "MultivariateT",
     "NegativeBinomial",
     "Normal",
     "NormalInverseGamma",
+    "NormalInverseWishart",
     "Poisson",
     "StudentT",
     "Univariate",

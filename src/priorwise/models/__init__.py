@@ -4,6 +4,7 @@ from priorwise.models.base import Model
 from priorwise.models.binomial import BinomialModel
 from priorwise.models.categorical import CategoricalModel
 from priorwise.models.hypotheses import HypothesesModel
+from priorwise.models.multivariate_normal import MultivariateNormalModel
 from priorwise.models.normal import NormalModel
 from priorwise.models.rates import ExponentialModel, PoissonModel
 from priorwise.models.revenue import RevenueModel
@@ -15,6 +16,7 @@ __all__ = [
     "ExponentialModel",
     "HypothesesModel",
     "Model",
+    "MultivariateNormalModel",
     "NormalModel",
     "PoissonModel",
     "RevenueModel",
