@@ -3,6 +3,7 @@
 from priorwise.beliefs.base import Belief, Univariate
 from priorwise.beliefs.beta import Beta
 from priorwise.beliefs.beta_binomial import BetaBinomial
+from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
 from priorwise.beliefs.beta_prime import BetaPrime
 from priorwise.beliefs.binomial import Binomial
 from priorwise.beliefs.dirichlet import Dirichlet
@@ -24,6 +25,7 @@ __all__ = [
     "Belief",
     "Beta",
     "BetaBinomial",
+    "BetaNegativeBinomial",
     "BetaPrime",
     "Binomial",
     "Dirichlet",

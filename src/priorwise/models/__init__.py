@@ -3,6 +3,7 @@
 from priorwise.models.base import Model
 from priorwise.models.binomial import BinomialModel
 from priorwise.models.categorical import CategoricalModel
+from priorwise.models.count import CountModel
 from priorwise.models.hypotheses import HypothesesModel
 from priorwise.models.multivariate_normal import MultivariateNormalModel
 from priorwise.models.normal import NormalModel
@@ -13,6 +14,7 @@ from priorwise.models.weighing import weigh_models
 __all__ = [
     "BinomialModel",
     "CategoricalModel",
+    "CountModel",
     "ExponentialModel",
     "HypothesesModel",
     "Model",

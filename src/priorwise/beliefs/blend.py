@@ -1,0 +1,180 @@
+"""A mixture of members of one family, whose quantiles and mode take a few Newton steps."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from priorwise.beliefs.beta import Beta
+from priorwise.beliefs.mixture import SmoothMixture
+from priorwise.beliefs.normal import Normal
+from priorwise.beliefs.transformed import Transformed
+from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, where
+from priorwise.numerics.batch import Batched
+from priorwise.numerics.kernels import Kernel, LogitBeta, StandardNormal, normal_quantile
+from priorwise.numerics.quantiles import Levels, quantile_offsets
+from priorwise.numerics.roots import iterate
+
+LAST_STEP = 4e-3  # in deviations; Halley's step leaves about the cube of this
+
+
+class Blend(SmoothMixture):
+    """What integrating out a parameter leaves: Betas, Gammas, beta primes or normals."""
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        return self._aligned().quantiles(((below, above),))[0]
+
+    def _interval(self, tail: Real) -> tuple[Real, Real]:
+        low, high = self._aligned().quantiles(((tail, 1 - tail), (1 - tail, tail)))
+        return low, high
+
+    def _summit(self) -> tuple[Real, Flags]:
+        family = self._family()
+        start, end = family.support()
+        first, last = (
+            np.any((family._logpdf_at_edge(edge) == np.inf) & (self.weights > 0), axis=-1)
+            for edge in (start, end)
+        )
+        modes = family._summit()[0]
+        low, high = self._extent(modes, modes)
+        humped = ~first & ~last & (low < high)
+        edge = where(first, start, where(last, end, low)) + np.zeros(self.batch_shape)
+        return amend(edge, humped, lambda blend: blend._aligned().mode(), self), first & last
+
+    def _family(self) -> Transformed:
+        (family,) = self.parts
+        assert isinstance(family, Transformed)
+        return family
+
+    def _aligned(self) -> "Aligned":
+        family = self._family()
+        anchor = family[(*np.indices(self.batch_shape), self.weights.argmax(axis=-1))]
+        centre = anchor.point(0.0)
+        stretch = np.exp(
+            last_axis(anchor.log_stretch(centre)) - family.log_stretch(last_axis(centre))
+        )
+        # The centre was rounded, so its own offset is not quite 0.
+        shift = family.offset(last_axis(centre)) - stretch * last_axis(anchor.offset(centre))
+        return Aligned._of(
+            weights=self.weights,
+            family=family,
+            shift=shift,
+            stretch=stretch,
+            log_peak=family.kernel.log_peak() + np.zeros(shift.shape),
+            anchor=anchor,
+        )
+
+
+class Aligned(Batched):
+    """Components on one scale: at the ``anchor``'s offset t, each is at shift + stretch·t."""
+
+    _fields: ClassVar = {
+        **dict.fromkeys(["weights", "family", "shift", "stretch", "log_peak"], 1),
+        "anchor": 0,
+    }
+    weights: Array
+    family: Transformed
+    shift: Array
+    stretch: Array
+    log_peak: Array
+    anchor: Transformed
+
+    def _own(self, t: Real) -> Array:
+        return np.asarray(self.shift + self.stretch * last_axis(t))
+
+    def _shares(self, own: Array) -> tuple[Array, Real]:
+        """Each component's share of the density of t, and that density."""
+        heights = self.weights * self.stretch * np.exp(self.log_peak - self.family.kernel.drop(own))
+        density = heights.sum(axis=-1)
+        return heights / last_axis(density), density
+
+    def _slopes(self, own: Array, shares: Array) -> tuple[Array, Array]:
+        """The first two derivatives in t of each log density that has a share."""
+        slope, bend, _ = self.family.kernel.slopes(own)
+        held = shares > 0
+        return np.where(held, slope * self.stretch, 0), np.where(held, bend * self.stretch**2, 0)
+
+    def quantiles(self, levels: Levels) -> list[Real]:
+        """The quantile at each level."""
+        found = []
+        for guess, (below, above) in zip(self._guesses(levels), levels, strict=True):
+            ends = where(below > 0, np.inf, -np.inf) + np.zeros(self.batch_shape)
+            t = amend(ends, (below > 0) & (above > 0), Aligned._solve, self, guess, below, above)
+            found.append(self.anchor.point(t))
+        return found
+
+    def _guesses(self, levels: Levels) -> list[Real]:
+        """The quantiles of one kernel that has the mixture's centre, spread and skew."""
+        kernel, peaks = self.family.kernel, -self.shift / self.stretch
+        centre = np.vecdot(self.weights, peaks)
+        between = np.vecdot(self.weights, np.square(peaks - last_axis(centre)))
+        if isinstance(kernel, StandardNormal):
+            spread = np.sqrt(between + np.vecdot(self.weights, self.stretch**-2))
+            return [centre + spread * normal_quantile(*level) for level in levels]
+        left, right = ((self.weights / shape).sum(axis=-1) + between / 2 for shape in kernel.shapes)
+        like: Kernel = LogitBeta(1 / left, 1 / (right + 1e-9 * left))
+        return [centre + offset for offset in quantile_offsets(like, levels)]
+
+    def _solve(self, guess: Real, below: Real, above: Real) -> Real:
+        ends = self.family.kernel.bracket(last_axis(below), last_axis(above), self.log_peak)
+        lows, highs = ((end - self.shift) / self.stretch for end in ends)
+        low, high = lows.min(axis=-1) - 1, highs.max(axis=-1) + 1
+        start = np.fmin(np.fmax(guess, low), high)
+        return iterate(_halley, start, low, high, self, np.minimum(below, above), above < below)
+
+    def mode(self) -> Real:
+        """The higher of the humps reached from the narrow components and from the wide."""
+        anchor = self.anchor[..., None] if self.batch_shape else self.anchor
+        modes = np.nan_to_num(anchor.offset(self.family._summit()[0]), neginf=-700, posinf=700)
+        widths = np.sqrt(-1 / self.family.kernel.slopes(0.0)[1]) / self.stretch
+        narrow, wide = (
+            np.vecdot(pull, modes) / pull.sum(axis=-1)
+            for pull in (self.weights / widths**3, self.weights * np.minimum(widths, 1))
+        )
+        reach = modes.min(axis=-1), modes.max(axis=-1)
+        best = iterate(_climb, narrow, *reach, self)
+        apart = abs(wide - best) > 0.5 * widths.min(axis=-1)
+        return self.anchor.point(amend(best, apart, Aligned._higher, self, best, wide, *reach))
+
+    def _higher(self, best: Real, start: Real, low: Real, high: Real) -> Real:
+        rival = iterate(_climb, start, low, high, self)
+        first, second = (
+            np.log(self._shares(self._own(t))[1]) - self.anchor.log_stretch(self.anchor.point(t))
+            for t in (best, rival)
+        )
+        return where(second > first, rival, best)
+
+    def _stretch_slopes(self, t: Real) -> tuple[Real, Real]:
+        """The first two derivatives of log(dθ/dt)."""
+        if not isinstance(self.anchor, Beta):
+            return float(not isinstance(self.anchor, Normal)), 0.0
+        x = self.anchor.point(t)
+        return 1 - 2 * x, -2 * x * (1 - x)
+
+
+def _halley(t: Real, blend: Aligned, level: Real, upper: Flags) -> tuple[Real, Real, Flags]:
+    """Halley's step on the log tail."""
+    own, side = blend._own(t), where(upper, -1.0, 1.0)
+    tail = np.vecdot(blend.weights, blend.family.kernel.tail(own, _per_member(upper, own)))
+    shares, density = blend._shares(own)
+    slope = np.vecdot(shares, blend._slopes(own, shares)[0])
+    miss, hazard = np.log(tail / level), side * density / tail
+    newton = -miss / hazard
+    step = newton / np.maximum(1 + newton * (slope - hazard) / 2, 0.5)
+    return side * miss, step, abs(newton) * (abs(hazard) + abs(slope)) < LAST_STEP
+
+
+def _per_member(upper: Flags, own: Array) -> Flags:
+    return np.broadcast_to(last_axis(upper), own.shape) if np.ndim(upper) else upper
+
+
+def _climb(t: Real, blend: Aligned) -> tuple[Real, Real, Flags]:
+    """Newton's step up the log density of θ."""
+    own = blend._own(t)
+    shares, _ = blend._shares(own)
+    slopes, bends = blend._slopes(own, shares)
+    slope, within = np.vecdot(shares, slopes), np.vecdot(shares, bends)
+    between = np.vecdot(shares, np.square(slopes - last_axis(slope)))
+    lean, lean_slope = blend._stretch_slopes(t)
+    curvature = np.maximum(lean_slope - within - between, 0.05 * abs(lean_slope - within))
+    step = (slope - lean) / curvature
+    return lean - slope, step, step * step * curvature < 1e-7
