@@ -67,8 +67,8 @@ def test_progress_is_reported(file):
     seen = []
     path = file("g,x\n" + "a,1\n" * ROWS)
     request = Request(outcome="x", model="poisson")
-    read_study(path, request, progress=lambda name, rows: seen.append(rows))
-    assert len(seen) > 2
+    with read_study(path, request, progress=lambda name, rows: seen.append(rows)):
+        assert len(seen) > 2
     assert seen == sorted(seen)
     assert seen[-1] == ROWS
 

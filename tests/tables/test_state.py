@@ -33,6 +33,11 @@ def state(tmp_path, day):
     return tmp_path / "state.parquet"
 
 
+def job(*arguments, **options):
+    with read_study(*arguments, **options):
+        pass
+
+
 def trials(path):
     return pw.load(path).model.n.sum()
 
@@ -53,8 +58,8 @@ def test_states_and_data_merge_in_any_order_to_one_pass(model, tmp_path, file):
 def test_the_daily_job_needs_no_flags(tmp_path, file):
     path = tmp_path / "state.parquet"
     request = Request(outcome="x", by="g", model="normal", decimal=",")
-    read_study(file("g;x\na;1.000\na;2\n"), request, save=path)
-    read_study([path, file("G;X\na;3.000\n")], Request(), save=path)
+    job(file("g;x\na;1.000\na;2\n"), request, save=path)
+    job([path, file("G;X\na;3.000\n")], Request(), save=path)
     assert pw.load(path).summary()["g", "n", "ml"].rows() == [("a", 3, 1334)]
 
 
@@ -150,12 +155,18 @@ def test_version_1_opens_for_ever():
 def test_saving_never_destroys_data_or_another_state(state, day):
     data = day(20)
     with pytest.raises(pw.InputError, match="not a state"):
-        read_study(data, Request(**FLAGS), save=data)
+        job(data, Request(**FLAGS), save=data)
     with pytest.raises(pw.InputError, match=r"counts rows that this study does not.*day10"):
-        read_study(data, Request(**FLAGS), save=state)
+        job(data, Request(**FLAGS), save=state)
     assert (data.read_text(), trials(state)) == ("ad,k,n\na,1,20\n", 10)
     pw.learn(data, **FLAGS).save(state, replace=True)
     assert trials(state) == 20
+
+
+def test_a_command_that_fails_saves_nothing(state, day):
+    with pytest.raises(pw.InputError), read_study([state, day(20)], Request(), save=state) as study:
+        study.decide("sqare")
+    assert trials(state) == 10
 
 
 def test_a_script_can_be_run_again(state, day, tmp_path):
@@ -166,14 +177,14 @@ def test_a_script_can_be_run_again(state, day, tmp_path):
 
 
 def test_concurrent_writers_lose_nothing(state, day):
-    def job(n):
+    def writer(n):
         if n % 2:
-            read_study([state, day(n)], Request(), save=state)
+            job([state, day(n)], Request(), save=state)
         else:
             pw.load(state).update(day(n)).save(state)
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(job, range(11, 23)))
+        list(pool.map(writer, range(11, 23)))
     assert trials(state) == sum(range(10, 23))
 
 
@@ -183,7 +194,7 @@ def test_a_full_disk_leaves_the_old_state(state, day, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(pw.PriorwiseError, match="No space left"):
-        read_study([state, day(20)], Request(), save=state)
+        job([state, day(20)], Request(), save=state)
     assert trials(state) == 10
     assert not list(state.parent.glob(".*.tmp"))
 
@@ -194,11 +205,12 @@ def test_a_killed_writer_leaves_the_old_state_and_no_lock(state, day):
 import os, signal, sys
 from priorwise.tables import Request, read_study
 os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
-read_study(sys.argv[1:], Request(), save=sys.argv[1])
+with read_study(sys.argv[1:], Request(), save=sys.argv[1]):
+    pass
 """
     run = subprocess.run([sys.executable, "-c", script, state, day(20)])
     assert (run.returncode, trials(state)) == (-signal.SIGKILL, 10)
-    read_study([state, day(20)], Request(), save=state)
+    job([state, day(20)], Request(), save=state)
     assert trials(state) == 30
     assert not list(state.parent.glob(".*.tmp"))
 

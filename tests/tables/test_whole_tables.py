@@ -27,3 +27,10 @@ def test_a_header_is_found_with_no_names_to_look_for(file):
         file("Costs, in euros\n;good;bad\naccept;0;5,5\nreject;1;0\n"), first_is_label=True
     )
     assert whole.table.rows() == [("accept", 0, 5.5), ("reject", 1, 0)]
+
+
+def test_only_some_columns_and_rows_with_no_values(file, either_size):
+    path = file("id,x,y\n1,2,a\n\n,,\nabc,3,b\n4,,\n,,\n,,\n")
+    whole = read_table(path, numbers=["x"], only=True, keep_empty=True)
+    assert whole.table.to_dict(as_series=False) == {"x": [2, None, 3, None]}
+    assert whole.rows.to_list() == [2, 4, 5, 6]

@@ -29,9 +29,6 @@ from priorwise.tables.wording import shown
 
 Progress = Callable[[str, int], None]
 
-# Each merge costs as much as reducing a few rows a group. Waiting for this many keeps
-# that share small, and memory in proportion to the groups, however long the file.
-_ROWS_PER_GROUP = 20
 _EVERYTHING = "everything"
 _AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
 
@@ -74,7 +71,7 @@ class Pass:
         for rows in self.prepared():
             waiting.append(self._audited(rows))
             groups = parts[0].table.height if parts else groups or self._group_count(rows)
-            if self.rows - reduced >= max(source.PIECE_ROWS, _ROWS_PER_GROUP * groups):
+            if self.rows - reduced >= grouping.batch_rows(groups):
                 parts = [self._joined([*parts, self._reduced(waiting)])]
                 waiting, reduced = [], self.rows
         if waiting:

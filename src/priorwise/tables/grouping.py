@@ -6,11 +6,22 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+from priorwise.tables.reading import source
 from priorwise.tables.reading.frames import to_polars
 
 _MANY_GROUPS = 20_000
 _SAMPLE = 200_000
+_LONG_BATCH = 22_000_000
 _ROW_BITS = 1 << 32
+
+
+def batch_rows(groups: int) -> int:
+    """How many rows to gather before reducing them.
+
+    A merge costs as much as reducing several rows a group, so batches grow with the
+    groups. They never grow with the length of the input, which keeps memory flat.
+    """
+    return max(source.PIECE_ROWS, min(32 * groups, _LONG_BATCH), 4 * groups)
 
 
 def group_count(rows: nw.DataFrame[Any], keys: Sequence[str]) -> int:
@@ -57,8 +68,7 @@ def _by_hash(
     table = to_polars(query.collect(engine=engine))
     if (table["lowest"] // _ROW_BITS != table["highest"] // _ROW_BITS).any():
         return None
-    table = table.with_columns(pl.col("lowest") % _ROW_BITS).sort("lowest")
-    labels = rows.select(keys)[table["lowest"]]
+    labels = rows.select(keys)[table["lowest"] % _ROW_BITS]
     return labels.hstack(table.drop("code", "lowest", "highest"))
 
 

@@ -1,8 +1,8 @@
 """The ways to a study: from data, from a saved state, and from both under a lock."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import narwhals as nw
@@ -112,21 +112,24 @@ def load(path: Any) -> Study:
     return Study(Account(state, state, None, (), ()), nw.Implementation.POLARS, Request())
 
 
+@contextmanager
 def read_study(
     source: Any, request: Request, *, save: Any = None, progress: Progress | None = None
-) -> Study:
+) -> Iterator[Study]:
     """`learn` for a command: no warnings, Polars results, and an optional ``save``.
 
-    The state's lock is held from before the inputs are read until it is replaced, so
-    that concurrent runs of a daily job each add to what the last one left.
-    ``progress(name, rows)`` is called as each input is read.
+    The state is saved only if the block ends well, so a failed command can be run
+    again. Its lock is held throughout, so that concurrent runs of a daily job each add
+    to what the last one left. ``progress(name, rows)`` is called as inputs are read.
     """
     tables = as_list(source)
     if save is None:
         account = gather(tables, request, progress=progress, record=len(tables) > 1)
-    else:
-        with saving.locked(save):
-            saving.refuse_data_file(save)
-            account = gather(tables, request, progress=progress)
-            saving.save_locked(save, account, replace=False)
-    return Study(account, nw.Implementation.POLARS, request)
+        yield Study(account, nw.Implementation.POLARS, request)
+        return
+    with saving.locked(save):
+        saving.refuse_data_file(save)
+        account = gather(tables, request, progress=progress)
+        ledger = saving.ledger_to_save(save, account)
+        yield Study(account, nw.Implementation.POLARS, request)
+        saving.write(ledger, save)

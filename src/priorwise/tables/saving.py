@@ -48,17 +48,20 @@ def refuse_data_file(path: Any) -> None:
         )
 
 
-def save_locked(path: Any, account: Account, replace: bool) -> None:
-    """Save the account, with any rows that others have added since it was loaded."""
-    refuse_data_file(path)
-    whole = account.whole
-    if _is_filled(path) and not replace:
-        with ExitStack() as files:
-            saved = read_state(streams.open_bytes(os.fspath(path), files), str(path))
-        if saved and not _covers(whole, saved):
-            whole = _caught_up(account, saved, str(path))
+def ledger_to_save(path: Any, account: Account) -> Ledger:
+    """The account, with any rows that others have added since the state was loaded."""
+    if not _is_filled(path):
+        return account.whole
+    with ExitStack() as files:
+        saved = read_state(streams.open_bytes(os.fspath(path), files), str(path))
+    if saved is None or _covers(account.whole, saved):
+        return account.whole
+    return _caught_up(account, saved, str(path))
+
+
+def write(ledger: Ledger, path: Any) -> None:
     with replacing(path) as file:
-        write_state(whole, file)
+        write_state(ledger, file)
 
 
 def _is_filled(path: Any) -> bool:

@@ -54,7 +54,7 @@ def decoded(value: Any) -> Any:
 
 def _rebuilds(family: type, value: Any) -> bool:
     is_public = _class_named(family.__name__) is family
-    return is_public and set(value.arguments()) == set(inspect.signature(family).parameters)
+    return is_public and set(value.arguments()) <= set(inspect.signature(family).parameters)
 
 
 def _class_named(name: str) -> Any:

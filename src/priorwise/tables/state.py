@@ -20,6 +20,7 @@ from priorwise.tables.serial import decoded, encoded
 from priorwise.tables.writing import STATE_KEY, state_metadata
 
 FORMAT_VERSION = 1
+_HABITS = ("usual_encoding", "usual_decimal", "sheet", "totals")
 _DAMAGE = (
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
@@ -35,6 +36,7 @@ _DAMAGE = (
 
 def write_state(ledger: Ledger, file: BinaryIO) -> None:
     recipe, table = ledger.recipe, ledger.statistics.table
+    habits = recipe.reading.as_habits()
     about = {
         "format_version": FORMAT_VERSION,
         "written_by": f"priorwise {priorwise.__version__}",
@@ -43,7 +45,7 @@ def write_state(ledger: Ledger, file: BinaryIO) -> None:
         "prior": encoded(recipe.prior),
         "hypotheses": encoded(recipe.hypotheses),
         "columns": asdict(recipe.columns),
-        "reading": asdict(recipe.reading.as_habits()),
+        "reading": {name: getattr(habits, name) for name in _HABITS},
         "inputs": [asdict(record) for record in ledger.inputs],
     }
     about["checksum"] = checksum(about, table)

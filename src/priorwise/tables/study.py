@@ -184,7 +184,9 @@ class Study:
         An unrelated state is overwritten only with ``replace``, and other files never.
         """
         with saving.locked(path):
-            saving.save_locked(path, self._account, replace)
+            saving.refuse_data_file(path)
+            ledger = self.ledger if replace else saving.ledger_to_save(path, self._account)
+            saving.write(ledger, path)
 
     def first_rows(self, limit: int) -> pl.DataFrame | None:
         """Up to ``limit`` observations in order, or None if they are no longer at hand.

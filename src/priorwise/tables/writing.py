@@ -38,8 +38,8 @@ def to_json(table: pl.DataFrame) -> str:
 def write_table(table: pl.DataFrame, path: Any, inputs: Iterable[Any] = ()) -> None:
     """Write ``table`` in the format of the path's ending, and never over ``inputs``."""
     ending = Path(path).suffix.lower()
-    if ending not in (".csv", ".json", ".parquet"):
-        raise InputError(f"--output {path} must end in .csv, .json, .parquet or .html.")
+    if ending == ".html":
+        raise InputError(f"{path} would be a report, which is more than a table.")
     with output_file(path, inputs) as file:
         if ending == ".parquet":
             table.write_parquet(file, compression="snappy")
@@ -65,6 +65,8 @@ def check_output(path: Any, inputs: Iterable[Any] = ()) -> None:
             raise InputError(f"--output {path} would overwrite an input. Name a new file.")
     if target.is_file() and state_metadata(target) is not None:
         raise InputError(f"--output {path} would overwrite a state. Name a new file.")
+    if target.suffix.lower() not in (".csv", ".json", ".parquet", ".html"):
+        raise InputError(f"--output {path} must end in .csv, .json, .parquet or .html.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
 

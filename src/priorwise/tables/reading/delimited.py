@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -28,7 +29,7 @@ _SHORT_TABLE = 10_000
 _BOM = b"\xef\xbb\xbf"
 
 
-def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str]) -> Source:
+def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empty: bool) -> Source:
     """Open UTF-8 text whose header is the first row that names ``wanted``."""
     lines = _head_lines(stream, name)
     separator, rows, ends, top = _find_header(lines, wanted, name)
@@ -45,6 +46,7 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str]) -> Source
         columns,
         start,
         first_row=top + 2,
+        keep_empty=keep_empty,
         commented=any(row and row[0].startswith("#") for row in rows[:top]),
         footers=_footers(tail, separator) if len(columns) > 1 else [],
     )
@@ -53,7 +55,7 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str]) -> Source
         notes += (f"Skipped the text below the table in {name}: {listed(remarks)}.",)
     decimal = "." if separator == "," else None
     if streams.length(stream) <= source.SMALL_BYTES:
-        table = pl.concat(layout.tables(dict.fromkeys(columns)))
+        table = pl.concat(map(layout.parser(dict.fromkeys(columns)), layout.blocks()))
         return source.in_memory(name, table, decimal=decimal, notes=notes)
     check_totals = any(
         mentions_a_total(line) or line.startswith((separator, "All")) for line in tail[-3:]
@@ -86,23 +88,44 @@ class _Layout:
     columns: list[str]
     start: int
     first_row: int
+    keep_empty: bool
     commented: bool
     footers: list[str]
 
     def pieces(self, wanted: Wanted) -> Iterator[Frame]:
-        return map(nw.from_native, self.tables(wanted))
+        """Parse each piece while the one before is checked, which takes only one core."""
+        parse = self.parser(wanted)
+        with ThreadPoolExecutor(1) as thread:
+            coming = (thread.submit(parse, block) for block in self.blocks())
+            current = next(coming)
+            for following in coming:
+                yield nw.from_native(current.result())
+                current = following
+            yield nw.from_native(current.result())
 
-    def tables(self, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    def blocks(self) -> Iterator[bytes]:
+        return line_blocks(self.stream, self.start, self.name)
+
+    def parser(self, wanted: Wanted) -> Callable[[bytes], pl.DataFrame]:
+        """A function to call on each block in turn, which keeps count of the rows."""
         if self.commented or len(wanted) == 1:
             # The first cell tells a comment or a blank row from a missing value.
             wanted = {self.columns[0]: None, **wanted}
         row = self.first_row
-        for block in line_blocks(self.stream, self.start, self.name):
+
+        def parse(block: bytes) -> pl.DataFrame:
+            nonlocal row
+            if self.keep_empty:
+                # Polars reads such a row as a blank line, unless a cell has something.
+                bare = rf"(?m)^(?=(?: *{re.escape(self.separator)})+ *\r?$)"
+                block = re.sub(bare.encode(), b"n/a", block)
             table = self._parse(block, wanted, row).with_row_index(ROW, row)
             row += table.height
             table = self._without_clutter(table, list(wanted))
             self._refuse_extra_cells(table)
-            yield table.drop(_SPARE)
+            return table.drop(_SPARE)
+
+        return parse
 
     def _parse(self, block: bytes, wanted: Wanted, row: int) -> pl.DataFrame:
         # Polars' fast reader is for well-formed quotes. It refuses most others, but

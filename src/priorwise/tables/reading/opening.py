@@ -61,7 +61,7 @@ def open_stream(
     if start.startswith((b'{"', b"[{", b"[]")):
         opened = read_records(text, name)
     else:
-        opened = read_delimited(text, name, wanted)
+        opened = read_delimited(text, name, wanted, reading.keep_empty)
     return replace(opened, notes=notes + opened.notes, contents=text)
 
 

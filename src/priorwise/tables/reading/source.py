@@ -28,7 +28,8 @@ class Reading:
     """The options that settle what a file leaves in doubt.
 
     ``encoding`` and ``decimal`` are orders. Their ``usual_`` forms come from the
-    user's other files, so they give way to what this file plainly is.
+    user's other files, so they give way to what this file plainly is. ``keep_empty``
+    keeps a row that has cells but no values.
     """
 
     encoding: str | None = None
@@ -37,6 +38,7 @@ class Reading:
     totals: str | None = None
     usual_encoding: str | None = None
     usual_decimal: str | None = None
+    keep_empty: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal is not None and self.decimal not in _MARKS:

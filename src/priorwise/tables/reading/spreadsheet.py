@@ -50,9 +50,8 @@ def read_spreadsheet(
         _column(title, column, reading) for title, column in zip(names, columns, strict=True)
     )
     first_row = (sheet.start or (0, 0))[0] + top + 2
-    table = table.with_row_index(ROW, first_row).filter(
-        pl.any_horizontal(pl.selectors.string().str.strip_chars() != "")
-    )
+    filled = pl.any_horizontal(reading.keep_empty, pl.selectors.string().str.strip_chars() != "")
+    table = table.with_row_index(ROW, first_row).filter(filled)
     decimal = None if any(_holds(_MARKED_NUMBER, c) for c in columns) else "."
     return in_memory(place, table, decimal=decimal, notes=notes, sheet=sheet.name)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -42,6 +42,8 @@ def read_table(
     numbers: Sequence[str] = (),
     first_is_label: bool = False,
     rest_are_numbers: bool = False,
+    only: bool = False,
+    keep_empty: bool = False,
     reading: Reading | None = None,
 ) -> WholeTable:
     """Read a file or dataframe whole, with every column cleaned and typed.
@@ -50,42 +52,53 @@ def read_table(
     come back spelled as asked. Any other column is numbers if most of its cells are,
     and then a cell that is not is an error that names its row. With
     ``rest_are_numbers``, any column with a cell that starts like a number is numbers.
+    ``only`` leaves the other columns unread. ``keep_empty`` keeps a row with no values,
+    unless it is a blank line or no row with a value follows it in the file.
 
     >>> import polars as pl
     >>> prices = pl.DataFrame({"Id": ["007", "NA"], "price": ["$1,200", "n/a"]})
     >>> read_table(prices, labels=["id"]).table.rows()
     [('007', 1200.0), ('NA', None)]
     """
-    reading = reading or Reading()
+    reading = replace(reading or Reading(), keep_empty=keep_empty)
     with ExitStack() as files:
         source = open_source(table, [*labels, *numbers], reading, files)
-        asked = {
-            find_column(name, source.columns, source.name): name for name in [*labels, *numbers]
-        }
+        asked = {find_column(n, source.columns, source.name): n for n in [*labels, *numbers]}
+        columns = [column for column in source.columns if column in asked or not only]
         text = {column for column, name in asked.items() if name in labels}
         text.update(source.columns[:1] if first_is_label else ())
-        values = [column for column in source.columns if column not in text]
+        values = [column for column in columns if column not in text]
         source = without_totals(source, sorted(text), values, reading)
-        cells = _collected(source)
+        cells = _collected(source, list(source.columns) if keep_empty else columns)
+    if keep_empty and source.contents is not None:
+        cells = _without_empty_end(cells)
     rows = cells[ROW]
-    typed = [
+    typed = pl.DataFrame(
         _numbers(cells[column], rows, source, reading)
         if column not in text and (column in asked or _is_numeric(cells[column], rest_are_numbers))
         else _labels(cells[column], source)
-        for column in source.columns
+        for column in columns
         if column in text or not _is_filler(cells[column], asked)
-    ]
-    return WholeTable(source.name, pl.DataFrame(typed).rename(asked), rows, source.notes)
+    ).rename(asked)
+    return WholeTable(source.name, typed, rows, source.notes)
 
 
-def _collected(source: Source) -> pl.DataFrame:
+def _without_empty_end(cells: pl.DataFrame) -> pl.DataFrame:
+    """Spreadsheets pad a table with rows of bare separators."""
+    has_value = ~pl.selectors.string().fill_null("").str.strip_chars().is_in(label_cells.NO_LABEL)
+    other = (~pl.selectors.string() - pl.selectors.by_name(ROW)).is_not_null()
+    filled = cells.select(pl.any_horizontal(has_value, other)).to_series().arg_true()
+    return cells.head(filled[-1] + 1 if len(filled) else 0)
+
+
+def _collected(source: Source, columns: list[str]) -> pl.DataFrame:
     parts, size = [], 0
-    for piece in source.pieces(dict.fromkeys(source.columns)):
-        parts.append(to_polars(piece))
-        size += parts[-1].height * len(source.columns)
+    for piece in source.pieces(dict.fromkeys(columns)):
+        parts.append(to_polars(piece if isinstance(piece, nw.DataFrame) else piece.select(columns)))
+        size += parts[-1].height * len(columns)
         remedy = "Use fewer rows or columns."
         limits.refuse_above(limits.WHOLE_TABLE_CELLS, size, source.name, "cells", remedy)
-    cells = pl.concat(parts)
+    cells = pl.concat(parts, how="vertical_relaxed")
     return cells if ROW in cells.columns else cells.with_row_index(ROW)
 
 
