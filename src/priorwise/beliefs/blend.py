@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import ndtr
 
 from priorwise.beliefs.beta import Beta
 from priorwise.beliefs.mixture import SmoothMixture
@@ -15,6 +16,7 @@ from priorwise.numerics.quantiles import Levels, quantile_offsets
 from priorwise.numerics.roots import iterate
 
 LAST_STEP = 4e-3  # in deviations; Halley's step leaves about the cube of this
+NORMAL_SHAPE = 400
 
 
 class Blend(SmoothMixture):
@@ -81,9 +83,9 @@ class Aligned(Batched):
     def _own(self, t: Real) -> Array:
         return np.asarray(self.shift + self.stretch * last_axis(t))
 
-    def _shares(self, own: Array) -> tuple[Array, Real]:
+    def _shares(self, drops: Array) -> tuple[Array, Real]:
         """Each component's share of the density of t, and that density."""
-        heights = self.weights * self.stretch * np.exp(self.log_peak - self.family.kernel.drop(own))
+        heights = self.weights * self.stretch * np.exp(self.log_peak - drops)
         density = heights.sum(axis=-1)
         return heights / last_axis(density), density
 
@@ -138,7 +140,8 @@ class Aligned(Batched):
     def _higher(self, best: Real, start: Real, low: Real, high: Real) -> Real:
         rival = iterate(_climb, start, low, high, self)
         first, second = (
-            np.log(self._shares(self._own(t))[1]) - self.anchor.log_stretch(self.anchor.point(t))
+            np.log(self._shares(self.family.kernel.drop(self._own(t)))[1])
+            - self.anchor.log_stretch(self.anchor.point(t))
             for t in (best, rival)
         )
         return where(second > first, rival, best)
@@ -154,8 +157,10 @@ class Aligned(Batched):
 def _halley(t: Real, blend: Aligned, level: Real, upper: Flags) -> tuple[Real, Real, Flags]:
     """Halley's step on the log tail."""
     own, side = blend._own(t), where(upper, -1.0, 1.0)
-    tail = np.vecdot(blend.weights, blend.family.kernel.tail(own, _per_member(upper, own)))
-    shares, density = blend._shares(own)
+    kernel = blend.family.kernel
+    drops = kernel.drop(own)
+    tail = np.vecdot(blend.weights, _tails(kernel, own, drops, upper))
+    shares, density = blend._shares(drops)
     slope = np.vecdot(shares, blend._slopes(own, shares)[0])
     miss, hazard = np.log(tail / level), side * density / tail
     newton = -miss / hazard
@@ -163,14 +168,26 @@ def _halley(t: Real, blend: Aligned, level: Real, upper: Flags) -> tuple[Real, R
     return side * miss, step, abs(newton) * (abs(hazard) + abs(slope)) < LAST_STEP
 
 
-def _per_member(upper: Flags, own: Array) -> Flags:
-    return np.broadcast_to(last_axis(upper), own.shape) if np.ndim(upper) else upper
+def _tails(kernel: Kernel, own: Array, drops: Array, upper: Flags) -> Array:
+    """Each component's tail. Large shapes, whose exact tails are slow, use a corrected normal."""
+    if np.ndim(upper):
+        upper = np.broadcast_to(last_axis(upper), own.shape)
+    left, right = (1 / shape for shape in kernel.shapes)
+    spread = left + right
+    nearly_normal = (spread < 1 / NORMAL_SHAPE) & (spread > 0)
+    if not np.any(nearly_normal):
+        return np.asarray(kernel.tail(own, upper))
+    # Barndorff-Nielsen's r*, to second order; it errs by 0.01·shape^−1.5 deviations.
+    slope = 1 - spread / 36 - 5 / 36 * left * right / spread
+    z = np.copysign(np.sqrt(2 * drops), own) * slope + (left - right) / (3 * np.sqrt(spread))
+    tails = ndtr(where(upper, -z, z))
+    return np.asarray(amend(tails, ~nearly_normal, type(kernel).tail, kernel, own, upper))
 
 
 def _climb(t: Real, blend: Aligned) -> tuple[Real, Real, Flags]:
     """Newton's step up the log density of θ."""
     own = blend._own(t)
-    shares, _ = blend._shares(own)
+    shares, _ = blend._shares(blend.family.kernel.drop(own))
     slopes, bends = blend._slopes(own, shares)
     slope, within = np.vecdot(shares, slopes), np.vecdot(shares, bends)
     between = np.vecdot(shares, np.square(slopes - last_axis(slope)))

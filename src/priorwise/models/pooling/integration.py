@@ -1,0 +1,172 @@
+"""The posterior of a prior's location and spread, as the fewest nodes that will do.
+
+A fine grid comes first. Smaller Gaussian rules are then tried against it, on the groups
+that the prior moves most and on a group with no data.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from priorwise.beliefs.blend import Blend
+from priorwise.models.pooling.populations import Population
+from priorwise.models.pooling.ridge import ROUGHLY, Ridge
+from priorwise.numerics.arrays import Array
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.gauss import gauss_rule
+
+TOLERANCE = 5e-5  # of a posterior deviation
+KEPT_NATS = 21.0
+ROW_STEP = 0.2
+STRAIGHT = 3.0  # deviations of u with even steps; further out they lengthen
+MAX_ROWS = 8
+MAX_ORDER = 12
+
+_REACHES = np.array([7.0, 11, 20, 50, 150, 600])
+_PROBED = np.array([-2.3, -1.1, 0.0, 1.1, 2.3])
+# Gregory's corrections to the midpoint rule, for rows that start at a spread of 0.
+_BERNOULLI = np.array([0, -1 / 24, 0, 7 / 960, 0, -31 / 8064])
+_FIRST_ROWS = 1 + np.linalg.solve(np.vander(np.arange(6) + 0.5, increasing=True).T, _BERNOULLI)
+
+
+class Nodes(NamedTuple):
+    """Locations and spreads, with weights that sum to 1."""
+
+    u: Array
+    s: Array
+    weights: Array
+
+
+class Rows(NamedTuple):
+    """A line of locations at each y. Short lines are padded with weights of 0."""
+
+    y: Array
+    s: Array
+    u: Array
+    weights: Array
+
+    def scaled(self, factors: Array) -> "Rows":
+        """With each row's weights multiplied, and all scaled to sum to 1."""
+        weights = self.weights * factors[:, None]
+        return self._replace(weights=weights / weights.sum())
+
+    def nodes(self) -> Nodes:
+        """Every point that has weight."""
+        row, column = np.nonzero(self.weights > np.exp(-KEPT_NATS - 3))
+        weights = self.weights[row, column]
+        return Nodes(self.u[row, column], self.s[row], weights / weights.sum())
+
+    def thinned(self, tolerance: float) -> Nodes:
+        """Each row as a Gaussian rule, of the order that its weight and spread call for."""
+        mass = self.weights.sum(axis=1)
+        mean = np.vecdot(self.weights, self.u) / mass
+        variance = np.vecdot(self.weights, np.square(self.u - mean[:, None])) / mass
+        # Priors much narrower than the doubt about their location need many nodes to blur.
+        orders = np.log(tolerance / len(mass) / mass) / -np.log1p(self.s**2 / variance)
+        orders = np.maximum(np.ceil(orders), 1)
+        fewer = orders <= np.minimum(np.count_nonzero(self.weights, axis=1) // 2, MAX_ORDER)
+        u, weights = self.u.copy(), self.weights * ~fewer[:, None]
+        for order in np.unique(orders[fewer]).astype(int):
+            rows = fewer & (orders == order)
+            u[rows, :order], shares = gauss_rule(self.u[rows], self.weights[rows], order)
+            weights[rows, :order] = shares * mass[rows, None]
+        return self._replace(u=u, weights=weights).nodes()
+
+
+def integrate_out(ridge: Ridge) -> Nodes:
+    """Nodes that give every group's posterior to `TOLERANCE`."""
+    grid = _fine_grid(ridge)
+    fine = grid.nodes()
+    probes = _probes(ridge.population, fine)
+    truth = _posteriors(ridge.population, probes, fine)
+    mean, deviation = truth.mean(), truth.standard_deviation()
+    points = mean + deviation * _PROBED[:, None]
+    levels, slopes = truth.cdf(points), np.maximum(truth.pdf(points) * deviation, 0.02)
+    for nodes in _smaller_rules(ridge, grid):
+        trial = _posteriors(ridge.population, probes, nodes)
+        errors = (
+            (trial.cdf(points) - levels) / slopes,
+            (trial.mean() - mean) / deviation,
+            trial.standard_deviation() / deviation - 1,
+        )
+        if all(np.all(abs(error) < TOLERANCE) for error in errors):
+            return nodes
+    return fine
+
+
+def _fine_grid(ridge: Ridge) -> Rows:
+    peaks = ridge.summits(ROUGHLY)
+    peaks = peaks[peaks.height > peaks.height[0] - KEPT_NATS]
+    flanks = np.maximum(
+        peaks.place[:, None] + peaks.width[:, None] * np.array([-11, -7, 0, 7, 11]), 0
+    )
+    flanks = np.minimum(flanks.ravel(), ridge.survey[0][-1])
+    y = np.r_[ridge.survey[0], flanks]
+    heights = np.r_[ridge.survey[1], ridge.heights(flanks)]
+    alive = y[heights >= min(peaks.height[0], heights.max()) - KEPT_NATS]
+    low, high = y[y < alive.min()].max(initial=0), y[y > alive.max()].min(initial=y.max())
+    step = min(ROW_STEP, (0.7 if low else 0.4) * peaks.width.min())
+    index = np.arange(int(low / step), int(high / step) + 1)
+    factors = np.r_[_FIRST_ROWS, 1][np.minimum(index, len(_FIRST_ROWS))]
+    rows = _rows_at(ridge, (index + 0.5) * step).scaled(factors)
+    kept = rows.weights.sum(axis=1) > np.exp(-KEPT_NATS)
+    return Rows(*(field[kept] for field in rows))
+
+
+def _rows_at(ridge: Ridge, y: Array) -> Rows:
+    """The trapezoid rule in u at each y, fine enough for the priors there to overlap."""
+    peaks, s, population = ridge.locations(y), ridge.spread(y), ridge.population
+    centre, width = peaks.place[:, None], peaks.width[:, None]
+    ends = (centre + width * np.r_[-_REACHES, _REACHES]).clip(-population.reach, population.reach)
+    falls = peaks.height[:, None] - ridge.log_density(ends, y[:, None])
+    alive = (falls < KEPT_NATS).reshape(len(y), 2, -1).sum(axis=-1)
+    reach = STRAIGHT * np.arcsinh(_REACHES[np.minimum(alive, len(_REACHES) - 1)] / STRAIGHT)
+    step = 1 / np.hypot(1 / 0.7, width / (1.2 * np.minimum(s, population.scale / 2)[:, None]))
+    first, last = np.ceil(reach / step).T[:, :, None]
+    index = np.arange((first + last).max() + 1) - first
+    z = np.minimum(index, last) * step / STRAIGHT
+    u = centre + width * STRAIGHT * np.sinh(z)
+    used = (index <= last) & (abs(u) <= population.reach)
+    logs = np.full(u.shape, -np.inf)
+    logs[used] = ridge.log_density(u[used], np.broadcast_to(y[:, None], u.shape)[used])
+    return Rows(y, s, u, np.exp(logs - np.nanmax(logs)) * np.cosh(z) * width * step)
+
+
+def _smaller_rules(ridge: Ridge, grid: Rows) -> Iterator[Nodes]:
+    mass, log_s = grid.weights.sum(axis=1), np.log(grid.s)
+    doubt = mass @ np.square(log_s - mass @ log_s)
+    least = int(np.log(2 * TOLERANCE) / np.log(min(doubt, 0.9))) + 1
+    for count in range(least, min(least + 2, MAX_ROWS) + 1):
+        y, weights = gauss_rule(grid.y, mass, count)
+        rows = _rows_at(ridge, y)
+        rows = rows.scaled(weights / rows.weights.sum(axis=1))
+        yield rows.thinned(TOLERANCE / 10 ** (count - least))
+    yield grid.thinned(TOLERANCE)
+
+
+def _probes(population: Population, nodes: Nodes) -> Any:
+    """The statistics of a group with no data, and of those that a change of spread moves most."""
+    prior = typical_prior(population, nodes)
+
+    def pull(data: Any) -> Array:
+        posterior = data._with(prior=prior)._conjugate_posterior()
+        return np.asarray((posterior.mean() - prior.mean()) * posterior.standard_deviation())
+
+    pulls, seen = blockwise(pull, population.data), population.data.statistics
+    return seen.stack([type(seen)(), seen[pulls.argmin()], seen[pulls.argmax()]])
+
+
+def _posteriors(population: Population, statistics: Any, nodes: Nodes) -> Blend:
+    prior = population.prior(nodes.u, nodes.s)
+    parts = population.data._with(
+        statistics=statistics[:, None], prior=prior
+    )._conjugate_posterior()
+    weights = np.broadcast_to(nodes.weights, parts.batch_shape)
+    return Blend._of(weights=weights, parts=(parts,), shared=True)
+
+
+def typical_prior(population: Population, nodes: Nodes) -> Any:
+    """The one conjugate prior in the middle of the nodes."""
+    u, log_s = float(nodes.weights @ nodes.u), float(nodes.weights @ np.log(nodes.s))
+    return population.prior(u, np.exp(log_s))[()]
