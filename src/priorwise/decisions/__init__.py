@@ -1,7 +1,9 @@
 """Losses, decisions, comparisons and the value of information."""
 
+from priorwise.decisions.comparing import Comparison, compare
 from priorwise.decisions.custom import CustomLoss
 from priorwise.decisions.deciding import Decision, decide, expected_loss
+from priorwise.decisions.lift import Contrast, against_control
 from priorwise.decisions.linear import AbsoluteLoss, LinearLoss
 from priorwise.decisions.linex import LinexLoss
 from priorwise.decisions.loss import Loss
@@ -12,6 +14,8 @@ from priorwise.decisions.zero_one import ZeroOneLoss
 
 __all__ = [
     "AbsoluteLoss",
+    "Comparison",
+    "Contrast",
     "CustomLoss",
     "Decision",
     "LinearLoss",
@@ -21,6 +25,8 @@ __all__ = [
     "SquareLoss",
     "ThresholdLoss",
     "ZeroOneLoss",
+    "against_control",
+    "compare",
     "decide",
     "expected_loss",
 ]

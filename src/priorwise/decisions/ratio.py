@@ -1,0 +1,152 @@
+"""Quantiles of the ratio of two independent beliefs, an arm over its control.
+
+Both have the axes (pair, component): the ratio's law is a weighted mixture over the
+components, of which there is usually one. The control is almost surely positive.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from priorwise.beliefs import Univariate
+from priorwise.beliefs.transformed import Transformed
+from priorwise.decisions import arms as lineup
+from priorwise.decisions.contest import TABLE_TOLERANCE
+from priorwise.numerics.arrays import Array
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.roots import solve_between
+from priorwise.numerics.stieltjes import stieltjes
+
+NODE_COUNTS = (33, 129)
+NEWTON_STEPS = 8
+FAR_TAIL = 1e-12
+
+
+def ratio_quantiles(arm: Univariate, control: Univariate, weights: Array, levels: Array) -> Array:
+    """The quantiles, with the axes (pair, level)."""
+    found = np.full((len(weights), len(levels)), np.nan)
+
+    def complete(method: Any, cells: float, *args: Any) -> None:
+        def block(rows: Array) -> Any:
+            return method(arm[rows], control[rows], weights[rows], levels, *args)
+
+        missing = np.flatnonzero(np.isnan(found).any(axis=1))
+        if missing.size:
+            found[missing] = blockwise(block, missing, cells=cells * weights.shape[1])
+
+    for count in NODE_COUNTS if isinstance(arm, Transformed) and arm.stacks_with(control) else ():
+        complete(_by_trapezoids, count * len(levels), count)
+    complete(_by_subdivision, 200 + arm._cells)
+    return found
+
+
+def _by_trapezoids(arm: Any, control: Any, weights: Array, levels: Array, count: int) -> Array:
+    """Newton's method, on an even sum over the sharper belief. NaN where it is in doubt."""
+    (middle, spread), (base, base_spread) = _bulk(arm), _bulk(control)
+    guess, error = middle / base, np.hypot(spread, base_spread * middle / base) / base
+    centre = np.vecdot(weights, guess)[:, None]
+    error = np.sqrt(np.vecdot(weights, error**2 + (guess - centre) ** 2))[:, None]
+    # On the log scale, where there is one, the ratio is nearer to normal.
+    logged = np.all(arm.support()[0] >= 0)
+    start, unit = (np.log(centre), error / centre) if logged else (centre, error)
+    score = ndtri(levels)
+    position, doubt = start + unit * score, np.full((len(weights), len(levels)), np.inf)
+    sums = _Trapezoids(arm, control, spread < abs(guess) * base_spread, count)
+    row, column = np.indices(position.shape).reshape(2, -1)
+    for _ in range(NEWTON_STEPS):
+        ratio = np.exp(position[row, column]) if logged else position[row, column]
+        below, rough, density = (np.vecdot(weights[row], v) for v in sums.at(ratio, row))
+        reached = ndtri(below)
+        slope = density * (ratio if logged else 1) * np.sqrt(2 * np.pi) * np.exp(reached**2 / 2)
+        position[row, column] += (score[column] - reached) / slope
+        settled = abs(score[column] - reached) < 3e-5
+        doubt[row, column] = np.where(settled, abs(rough - below) / levels.min(), np.inf)
+        going = ~settled & np.isfinite(position[row, column])
+        row, column = row[going], column[going]
+        if not row.size:
+            break
+    # Halving the step at least squares the error of an even sum over a smooth integrand.
+    return np.where(doubt < 3e-5, np.exp(position) if logged else position, np.nan)
+
+
+def _bulk(belief: Univariate) -> tuple[Array, Array]:
+    low, high = belief.interval(float(2 * ndtr(1) - 1))
+    return belief.median(), (high - low) / 2
+
+
+class _Trapezoids:
+    """P(arm/control ≤ r), as a sum over one belief of the other's cdf."""
+
+    def __init__(self, arm: Any, control: Any, over_arm: Array, count: int) -> None:
+        shape = over_arm.shape
+        both = type(arm).stack([arm, control])
+        pair, component = np.indices(shape, sparse=True)
+        sharp, self.broad = (both[pair, component, 1 * side] for side in (~over_arm, over_arm))
+        ends = sharp.reshape(-1)._offsets((FAR_TAIL, 1 - FAR_TAIL), (1 - FAR_TAIL, FAR_TAIL))
+        low, high = ((end + np.zeros(over_arm.size)).reshape(shape) for end in ends)
+        t = np.linspace(low, high, count, axis=-1)
+        sharp = sharp[..., None]
+        self.x, self.mass = sharp.point(t), np.exp(-sharp.kernel.drop(t))
+        self.over_arm, self.negative = over_arm[..., None], control.cdf(0)[..., None]
+        self.mass /= self.mass.sum(axis=-1, keepdims=True)
+
+    def at(self, ratio: Array, row: Array) -> tuple[Array, Array, Array]:
+        """The probability, the same from every other node, and the density."""
+        r, x, mass, over_arm = ratio[:, None, None], self.x[row], self.mass[row], self.over_arm[row]
+        broad, meets = self.broad[row, :, None], np.where(over_arm, x / r, x * r)
+        cdf, sign = broad._tail(meets, False), np.sign(x)
+        given = np.where(
+            over_arm, (r > 0) + sign * (self.negative[row] - cdf), (x < 0) + sign * cdf
+        )
+        density = np.exp(broad._logpdf(meets)) * abs(meets / r)
+        rough = 2 * np.vecdot(mass[..., ::2], given[..., ::2])
+        # Where the other's support ends among the nodes, the integrand has a kink.
+        outside = meets >= broad.support()[1]
+        kink = np.vecdot(mass[..., 1:], np.diff(outside) * abs(np.diff(given)))
+        return (
+            np.vecdot(mass, given),
+            np.where(kink > 1e-11, np.inf, rough),
+            np.vecdot(mass, density),
+        )
+
+
+def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array) -> Array:
+    """A bracketed search, on an adaptive integral over the control."""
+    pairs, components = weights.shape
+    arm, control = (lineup.held(belief.reshape(-1)) for belief in (arm, control))
+    tolerance = TABLE_TOLERANCE if lineup.is_tabulated(arm) else 1e-9
+    edges = np.stack([control.icdf(p) for p in (FAR_TAIL, 0.02, 0.5, 0.98, 1 - FAR_TAIL)], -1)
+    edges[:, [0, -1]] += [-1, 1] * (1e-15 * abs(edges[:, [0, -1]]) + 1e-300)
+    low, high = _bracket(arm, control, levels.min() / 4, weights.shape)
+    unit = np.maximum(np.where(low > 0, low, 1e-3 * (high - low)), 1e-300)
+
+    def miss(position: Array, pair: Array, level: Array) -> Array:
+        members = (pair[:, None] * components + np.arange(components)).ravel()
+        ratio = np.repeat(unit[pair] * np.sinh(position), components)
+
+        def curves(x: Array, row: Array) -> Array:
+            cdf = lineup.tails_at(arm, x * ratio[row], members[row], False)
+            given = np.where(x.max(axis=0) <= 0, 1 - cdf, cdf)
+            return np.dstack([given, lineup.tails_at(control, x, members[row], False)])
+
+        cuts = np.sort(np.c_[edges[members], np.clip(0, *edges[members][:, [0, -1]].T)])
+        below = stieltjes(curves, lambda v, _: (v[..., :1], v[..., 1:]), cuts, tolerance)
+        mixed = np.vecdot(weights[pair], below.reshape(-1, components))
+        off = ndtri(mixed.clip(1e-16, 1 - 1e-16)) - ndtri(level)
+        return np.where(abs(off) < tolerance / 10, 0.0, off)
+
+    pair, column = np.indices((pairs, len(levels))).reshape(2, -1)
+    ends = (np.arcsinh(end / unit)[pair] for end in (low, high))
+    found = unit[pair] * np.sinh(solve_between(miss, *ends, pair, levels[column]))
+    return np.asarray(found.reshape(pairs, -1))
+
+
+def _bracket(arm: Any, control: Any, tail: float, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Ratios beyond which at most a few times ``tail`` of the mass lies."""
+    negative = control.cdf(0)
+    least, most = np.maximum(control.icdf(negative + tail / 2), 1e-300), control.iccdf(tail)
+    corners = np.array([top / base for top in arm.interval(1 - 2 * tail) for base in (least, most)])
+    corners = np.r_[corners, corners * np.where(negative > tail, -1, 1)]
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    return low.reshape(shape).min(axis=1), high.reshape(shape).max(axis=1)
