@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,7 @@ def _worked_out(job: Job, progress: screen.Progress) -> Iterator[tuple[Any, Stud
         return
     save = flags.pop("save")
     request = Request(arm=job.asked.get("arm"), **flags)
-    with nullcontext(read_study(job.files, request, save=save, progress=progress.reading)) as study:
+    with read_study(job.files, request, save=save, progress=progress.reading) as study:
         progress.stage = "Working out the answer"
         yield getattr(verbs, job.verb)(study, **job.asked), study
 

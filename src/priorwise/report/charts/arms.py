@@ -55,7 +55,7 @@ def lift_figures(
     order, said = groups.ends(order)
     marks = {"median": lift[order]}
     axis = f"change from {control}"
-    chart = groups.ranges(name(order), low[order], high[order], marks, axis, bool(said), "+~%")
+    chart = groups.ranges(name(order), low[order], high[order], marks, axis, bool(said), 0, "+~%")
     caption = (
         f"{said}Lines are {digits.level(mass)} intervals. One that crosses 0 may be no change."
     )

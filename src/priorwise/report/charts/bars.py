@@ -14,7 +14,6 @@ from priorwise.report.charts.theme import Figure, plotted
 MOST_BARS = 12
 _BAR_HEIGHT = 15
 _ROOM_FOR_TEXT = 0.35
-_SERIES_COLOURS = (theme.BLUE, theme.GREY, "#e69f00")
 
 
 def chances(
@@ -88,7 +87,7 @@ def _bars(
     ends = [low, high + _ROOM_FOR_TEXT * (high - low)]
     bare = alt.Axis(labels=False, ticks=False, grid=False, domain=False, titleAnchor="start")
     x = alt.X("x:Q", title=axis, scale=alt.Scale(domain=ends, nice=False), axis=bare, stack=None)
-    colour = theme.by_colour(series, _SERIES_COLOURS)
+    colour = theme.by_colour(series, theme.COLOURS if series[2:] else (theme.BLUE, theme.GREY))
     bars = rows.mark_bar().encode(
         x=x, color=colour if series[1:] else alt.Color("fill:N", scale=None)
     )

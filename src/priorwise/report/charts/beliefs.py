@@ -10,6 +10,7 @@ from priorwise.report import digits
 from priorwise.report.charts import bars, shapes, theme
 from priorwise.report.charts.theme import Figure, plotted
 from priorwise.report.kinds import has_labels
+from priorwise.report.text import joined
 
 _WIDEST_PRIOR = 4
 
@@ -45,12 +46,14 @@ def belief_figure(
     low, high = belief.hdi(mass) if hdi else belief.interval(mass)
     layers = _curves(shape, before, top, (low, high)) if shape.is_curve else _stems(shape, before)
     layers.append(_marks(marks, (high - low) / 4, span))
+    shaded = f"The shaded part holds {digits.level(mass)} of the probability." * shape.is_curve
+    caption = _spikes_said([belief]) or shaded
     chart = alt.layer(*(layer.encode(x=x, y=y) for layer in layers))
-    return Figure(title, _caption(belief, shape, mass), chart.properties(height=theme.HEIGHT))
+    return Figure(title, caption, chart.properties(height=theme.HEIGHT))
 
 
 def overlay_figure(
-    title: str, beliefs: Sequence[Any], names: Sequence[str], quantity: str, caption: str = ""
+    title: str, beliefs: Sequence[Any], names: Sequence[str], quantity: str
 ) -> Figure:
     """A line for each of a few beliefs about one quantity."""
     span = shapes.joint_extent(beliefs)
@@ -69,7 +72,7 @@ def overlay_figure(
     chart = alt.layer(
         under.encode(color=colour), points.mark_line().encode(**theme.by_line(names))
     ).resolve_scale(color="independent", strokeDash="independent")
-    return Figure(title, caption, chart.properties(height=theme.HEIGHT))
+    return Figure(title, _spikes_said(beliefs), chart.properties(height=theme.HEIGHT))
 
 
 def _span(belief: Any, prior: Any, marks: Mapping[str, float]) -> shapes.Range:
@@ -131,8 +134,11 @@ def _marks(marks: Mapping[str, float], spread: float, span: shapes.Range) -> Any
     )
 
 
-def _caption(belief: Any, shape: shapes.Outline, mass: float) -> str:
-    if weight := shapes.spike(belief):
-        least = digits.figure(belief.support()[0])
-        return f"Exactly {least} has probability {digits.percent(weight)}. The curve is the rest."
-    return f"The shaded part holds {digits.level(mass)} of the probability." * shape.is_curve
+def _spikes_said(beliefs: Sequence[Any]) -> str:
+    """A curve cannot show the probability of a single value, such as spending nothing."""
+    weights = [shapes.spike(belief) for belief in beliefs]
+    if not any(weights):
+        return ""
+    least = digits.figure(beliefs[0].support()[0])
+    chances = joined(list(dict.fromkeys(map(digits.percent, weights))), most=len(beliefs))
+    return f"Exactly {least} has probability {chances}. Only the rest is drawn."

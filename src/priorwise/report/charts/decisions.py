@@ -39,7 +39,9 @@ def decision_figures(decision: Decision, quantity: str, name: groups.Namer) -> l
         return [groups.intervals_figure("Best actions", beliefs, name, quantity, marks)]
     figures = [bars.tallied("How often each action is best", actions, "groups")]
     if has_numbers(beliefs):
-        figures.append(groups.intervals_figure(f"The {quantity}", beliefs, name, quantity))
+        at = None if decision.loss.batch_shape else getattr(decision.loss, "at", None)
+        title = f"Belief about the {quantity}"
+        figures.append(groups.intervals_figure(title, beliefs, name, quantity, threshold=at))
     return figures
 
 

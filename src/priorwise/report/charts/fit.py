@@ -35,11 +35,11 @@ class Observations(NamedTuple):
 
 
 def fit_figures(models: Any, rows: Observations, outcome: str) -> list[Figure]:
-    """One figure, or none where it would show nothing: with few rows, or yes and no."""
+    """One figure, or none where it would show nothing."""
     is_yes_or_no = models.next_size == "trials" and (rows.size <= 1).all()
-    # A group with hardly any rows is fitted to them, and so always seems to fit.
+    # Free shares, and a group with hardly any rows, always seem to fit.
     is_few = rows.weight.sum() < _FEWEST_ROWS_EACH * len(np.unique(rows.member))
-    if is_yes_or_no or is_few:
+    if is_yes_or_no or is_few or models.name == "categorical":
         return []
     rows, cases, weights = _cases(rows, models.next_size is not None)
     size = {} if models.next_size is None else {models.next_size: cases[:, 1]}

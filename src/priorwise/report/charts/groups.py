@@ -29,14 +29,18 @@ def intervals_figure(
     *,
     mass: float = 0.95,
     hdi: bool = False,
+    threshold: float | None = None,
 ) -> Figure:
     """Each belief's interval, with ``marks`` on it, ranked by the first of those."""
     marks = centres(beliefs) if marks is None else marks
     order, said = ends(np.argsort(-next(iter(marks.values())), kind="stable"))
     caption = f"{said}Lines are {digits.level(mass)} intervals."
+    caption += " The upright line is the threshold." * (threshold is not None)
     low, high = beliefs[order].hdi(mass) if hdi else beliefs[order].interval(mass)
     points = {series: values[order] for series, values in marks.items()}
-    return Figure(title, caption, ranges(name(order), low, high, points, quantity, bool(said)))
+    return Figure(
+        title, caption, ranges(name(order), low, high, points, quantity, bool(said), threshold)
+    )
 
 
 def ends(order: Array) -> tuple[Array, str]:
@@ -60,15 +64,16 @@ def ranges(
     marks: Mapping[str, Array],
     axis: str,
     has_gap: bool = False,
-    zero_format: str | None = None,
+    rule: float | None = None,
+    tick_format: str | None = None,
 ) -> Any:
-    """A row for each label. With ``zero_format``, ticks take it and zero is ruled in."""
+    """A row for each label. ``rule`` is a value to draw a line at, such as a threshold."""
     names, series = theme.names_of(labels), list(marks)
     rows = [*names[: len(names) // 2], *[_GAP] * has_gap, *names[len(names) // 2 :]]
-    span = theme.padded(low, high, *marks.values(), [] if zero_format is None else 0)
+    span = theme.padded(low, high, *marks.values(), [] if rule is None else rule)
     settings = theme.number_axis(*span)
-    if zero_format is not None:
-        settings["axis"] = alt.Axis(format=zero_format, tickCount=5)
+    if tick_format is not None:
+        settings["axis"] = alt.Axis(format=tick_format, tickCount=5)
     x, y = alt.X("x:Q", title=axis, **settings), theme.rows_axis(rows)
     lines = plotted(name=names, x=np.clip(low, *span), end=np.clip(high, *span))
     points = plotted(name=[names], series=np.array(series)[::-1, None], x=[*marks.values()][::-1])
@@ -76,8 +81,8 @@ def ranges(
         lines.mark_rule(color=theme.BLUE, strokeWidth=3, opacity=0.45).encode(x, y, x2="end:Q"),
         points.mark_point(filled=True, size=70, opacity=1).encode(x, y, **_by_mark(series)),
     ]
-    if zero_format is not None:
-        layers.insert(0, plotted(x=0).mark_rule(color=theme.INK).encode(x))
+    if rule is not None:
+        layers.insert(0, plotted(x=rule).mark_rule(color=theme.INK).encode(x))
     return alt.layer(*layers).properties(height=theme.rows_height(len(rows)))
 
 

@@ -27,12 +27,12 @@ def tell(result: Result, room: Room) -> Story:
 
 def _of_success(result: Result, table: pl.DataFrame) -> str:
     columns, successes = result.recipe.columns, table.gather_every(2)
-    event = f"the next {label(columns.outcome)} is {label(table['outcome'][0])}"
+    event = f"{label(table['outcome'][0])} as the next {label(columns.outcome)}"
     if columns.trials is not None:
-        event = f"the next of the {label(columns.trials)} counts in {label(columns.outcome)}"
+        event = f"a success ({label(columns.outcome)}) in the next trial ({label(columns.trials)})"
     if result.keys:
-        return f"The chance that {event} is {phrases.ranking(successes, result.keys, 'bayes')}."
-    return f"The chance that {event} is {digits.chance(successes['bayes'][0])}."
+        return f"The chance of {event} is {phrases.ranking(successes, result.keys, 'bayes')}."
+    return f"The chance of {event} is {digits.chance(successes['bayes'][0])}."
 
 
 def _of_labels(result: Result, table: pl.DataFrame) -> str:
