@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 ROUNDS = 5
-ENOUGH_SECONDS = 6.0
+ENOUGH_SECONDS = 4.0
 
 
 @dataclass(frozen=True)

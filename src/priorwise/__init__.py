@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from priorwise.decisions import *  # noqa: F403
     from priorwise.models import *  # noqa: F403
     from priorwise.report import plot as plot
+    from priorwise.tables import PriorwiseWarning as PriorwiseWarning
     from priorwise.tables import Study as Study
     from priorwise.tables import learn as learn
     from priorwise.tables import load as load
@@ -30,6 +31,7 @@ else:
     _CORE = ("beliefs", "models", "decisions")
     _HOMES = {
         "BayesClassifier": "classify",
+        "PriorwiseWarning": "tables",
         "Study": "tables",
         "learn": "tables",
         "load": "tables",

@@ -22,8 +22,11 @@ def test_the_series_agrees_with_the_exact_solver(make):
     a, b = wide_batch(3000)
     belief = make(a) if make is pw.StudentT else make(a, b)
     for level in (0.001, 0.3, 0.975):
-        own_levels = np.full(3000, level)  # a level for each row is always solved exactly
-        np.testing.assert_allclose(belief.icdf(level), belief.icdf(own_levels), rtol=1e-12)
+        exact = np.hstack(
+            [belief[start : start + 300].icdf(level) for start in range(0, 3000, 300)]
+        )
+        np.testing.assert_allclose(belief.icdf(level), exact, rtol=1e-12)
+        np.testing.assert_allclose(belief.icdf(np.full(3000, level)), exact, rtol=1e-12)
 
 
 @pytest.mark.parametrize("make", [pw.Beta, lambda a, b: pw.Gamma(a, rate=b)])

@@ -18,6 +18,7 @@ from priorwise.numerics.arrays import (
     pick,
     plain,
     quiet,
+    running_sum,
     weighted_sum,
     where,
 )
@@ -97,9 +98,7 @@ class Atoms(Univariate):
             values, p = np.broadcast_arrays(values, p)
             order = np.argsort(values, kind="stable")
             values, p = (np.take_along_axis(v, order, axis=-1) for v in (values, p))
-        below, above = np.zeros((2, *p.shape[:-1], p.shape[-1] + 1))
-        np.cumsum(p, axis=-1, out=below[..., 1:])
-        np.cumsum(p[..., ::-1], axis=-1, out=above[..., -2::-1])
+        below, above = running_sum(p), running_sum(p[..., ::-1])[..., ::-1]
         return Ladder(values, below / below[..., -1:], above / above[..., :1])
 
     def _tail(self, x: Real, upper: Flags) -> Real:

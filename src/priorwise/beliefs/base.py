@@ -248,12 +248,11 @@ class Univariate(Belief):
         """x − mean, which a family may know with less rounding."""
         return x - self.mean()
 
-    def _partial_means_from(self, x: Real, lean: Real) -> tuple[Real, Real]:
-        """The partial means, given lean = E[mean − θ; θ ≤ x]."""
+    def _partial_means_from(self, x: Real, edge: Real, lean: Real) -> tuple[Real, Real]:
+        """The partial means, given lean = E[mean − θ; θ ≤ edge] for an edge next to x."""
         gap = self._gap(x)
         upper = gap > 0
-        outer = np.maximum(lean - abs(gap) * self._tail(x, upper), 0.0)
-        outer = where(x > self.support()[0], outer, 0.0)
+        outer = np.maximum(lean - abs(gap) * self._tail(edge, upper), 0.0)
         inner = outer + abs(gap)
         return where(upper, inner, outer), where(upper, outer, inner)
 

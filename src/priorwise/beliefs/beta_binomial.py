@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.lattice import MAX_LISTED, Lattice
-from priorwise.numerics.arrays import Flags, Real, Shape, branch, last_axis, where
+from priorwise.numerics.arrays import Flags, Real, Shape, branch, last_axis, running_sum, where
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import SHAPE, numbers, require, whole_numbers
 from priorwise.numerics.kernels import LogitBeta
@@ -74,7 +74,7 @@ class BetaBinomial(Lattice):
             k = counts[:-1]
             left = np.maximum(n - k, 0)
             ratios = left * (a + k) / ((k + 1) * (np.maximum(left - 1, 0) + b))
-            logs = np.cumulative_sum(np.log(ratios), axis=-1, include_initial=True)
+            logs = running_sum(np.log(ratios))
             return question(Discrete.from_logs(counts, logs), *args)
 
         cells = (np.max(self.trials, initial=0) + 1) / 2 if self.batch_shape else 1

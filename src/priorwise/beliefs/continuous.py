@@ -164,7 +164,7 @@ class Continuous(Univariate):
         from scipy import stats
 
         self._require_single("to_scipy")
-        formulas = {
+        formulas: dict[str, Callable[..., Any]] = {
             "_pdf": self.pdf,
             "_cdf": self.cdf,
             "_sf": self.ccdf,

@@ -10,7 +10,7 @@ from priorwise.beliefs.beta import Beta
 from priorwise.beliefs.joint import Joint
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, Shape, last_axis, plain, quiet
+from priorwise.numerics.arrays import Array, Real, Shape, last_axis, plain, quiet, running_sum
 from priorwise.numerics.checks import PROBABILITY, SHAPE, numbers, require
 
 
@@ -29,7 +29,7 @@ class Dirichlet(Joint):
     def __init__(self, alpha: ArrayLike, labels: Iterable[Hashable] | None = None) -> None:
         shapes = np.asarray(numbers("alpha", alpha, SHAPE))
         if not shapes.ndim or shapes.shape[-1] < 2:
-            raise InputError(f"`alpha` must list at least two shapes, not {alpha}.")
+            raise InputError(f"`alpha` must list at least two shapes, not {alpha!r}.")
         count = shapes.shape[-1]
         names = distinct_labels("labels", range(count) if labels is None else labels)
         require(
@@ -114,4 +114,4 @@ class Dirichlet(Joint):
 
 def sum_after(terms: Array) -> Array:
     """For each place on the last axis, the sum of the terms after it."""
-    return np.cumulative_sum(terms[..., :0:-1], axis=-1, include_initial=True)[..., ::-1]
+    return running_sum(terms[..., :0:-1])[..., ::-1]

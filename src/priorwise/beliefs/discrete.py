@@ -20,6 +20,8 @@ from priorwise.numerics.arrays import (
     Real,
     Shape,
     count_below,
+    exp_or_zero,
+    first_true,
     last_axis,
     log_sum_exp,
     pick,
@@ -80,18 +82,21 @@ class Discrete(Atoms):
     def from_logs(cls, values: Array, log_weights: Array) -> Self:
         """A belief from log weights, for values that are known to be valid."""
         shifted = log_weights - last_axis(log_weights.max(axis=-1))
-        return cls._of(values=values, log_p=frozen(shifted - last_axis(log_sum_exp(shifted))))
+        shifted -= np.log(exp_or_zero(shifted).sum(axis=-1, keepdims=True))
+        return cls._of(values=values, log_p=frozen(shifted))
 
     def reweighted(self, log_weights: Array) -> Self:
         """The same values under other log weights, which may add batch axes."""
-        values = self.values
-        if values.ndim > 1:
-            values = np.broadcast_to(values, log_weights.shape)
-        return self._with(values=values, log_p=self.from_logs(values, log_weights).log_p)
+        return self.with_log_p(self.from_logs(self.values, log_weights).log_p)
+
+    def with_log_p(self, log_p: Array) -> Self:
+        """The same values under log probabilities that are already normalised."""
+        values = self.values if self.values.ndim == 1 else np.broadcast_to(self.values, log_p.shape)
+        return self._with(values=values, log_p=frozen(log_p))
 
     @property
     def p(self) -> Array:
-        p: Array = self._remember("p", quiet(lambda: frozen(np.exp(self.log_p))))
+        p: Array = self._remember("p", lambda: frozen(exp_or_zero(self.log_p)))
         return p
 
     @property
@@ -144,7 +149,7 @@ class Discrete(Atoms):
         if not distinct:
             return super().summit()
         best = self.log_p >= last_axis(self.log_p.max(axis=-1)) - TIE
-        return plain(self.values[best.argmax(axis=-1)]), plain(best.sum(axis=-1) > 1)
+        return plain(self.values[first_true(best)]), plain(best.sum(axis=-1) > 1)
 
     def mass_outside(self, centre: Any, radius: Real) -> Real:
         if np.any(radius) or not self._names(centre):

@@ -43,7 +43,7 @@ class Draws(Atoms):
     def __init__(self, values: ArrayLike, weights: ArrayLike | None = None) -> None:
         draws = np.asarray(numbers("values", values))
         if not draws.ndim:
-            raise InputError(f"`values` must be a list of draws, not {values}.")
+            raise InputError(f"`values` must be a list of draws, not {values!r}.")
         p = probabilities("weights", weights, draws.shape[-1], "draws")
         shape = common_shape(values=draws, weights=p)
         self.__dict__.update(

@@ -21,6 +21,7 @@ from priorwise.numerics.arrays import (
     plain,
     quiet,
     rows_of,
+    running_sum,
     weighted_sum,
     where,
 )
@@ -45,7 +46,7 @@ class Grid(Continuous):
     def __init__(self, points: ArrayLike, density: ArrayLike) -> None:
         xs = np.asarray(numbers("points", points))
         if not xs.ndim or xs.shape[-1] < 2:
-            raise InputError(f"`points` must list at least two numbers, not {points}.")
+            raise InputError(f"`points` must list at least two numbers, not {points!r}.")
         require(
             "points",
             xs,
@@ -188,7 +189,7 @@ class _Side:
 
     def __init__(self, points: Array, density: Array) -> None:
         self.points, self.density = points, density
-        self.below = _running(np.diff(points) * (density[..., 1:] + density[..., :-1]) / 2)
+        self.below = running_sum(np.diff(points) * (density[..., 1:] + density[..., :-1]) / 2)
 
     def _cell(self, count: Real) -> tuple[Real, Real, Real, Real, Real]:
         cell = np.clip(count - 1, 0, self.points.shape[-1] - 2)
@@ -222,11 +223,7 @@ class _Side:
         """E[(x − θ)⁺], which is the integral of the cdf."""
         width, density = np.diff(self.points), self.density
         bend = width * (2 * density[..., :-1] + density[..., 1:]) / 6
-        areas = _running(width * (self.below[..., :-1] + bend))
+        areas = running_sum(width * (self.below[..., :-1] + bend))
         cell, run, height, slope = self.locate(x)
         within = run * (pick(self.below, cell) + run * (height / 2 + slope * run / 6))
         return pick(areas, cell) + within + np.maximum(x - self.points[..., -1], 0.0)
-
-
-def _running(terms: Array) -> Array:
-    return np.asarray(np.cumulative_sum(terms, axis=-1, include_initial=True))

@@ -112,14 +112,20 @@ class Lattice(Univariate):
 
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
         k, excess, mass = self._locate(below, above)
-        spread = where(k > 0, self._gap(k) * excess + mass * self._lean(k), below * self.mean())
-        tied = abs(excess) <= TIE * np.minimum(below, above)
-        return k, where(np.isfinite(self.mean()), np.maximum(spread, 0.0), np.inf), tied
+        level = np.minimum(below, above)
+        spread = self._gap(k) * excess + mass * self._lean(k)
+        # Those two terms cancel where one count holds far more than the level.
+        spread = amend(spread, mass > 100 * level, Lattice._spread_at, self, k, below, above)
+        return k, where(np.isfinite(self.mean()), spread, np.inf), abs(excess) <= TIE * level
+
+    def _spread_at(self, k: Real, below: Real, above: Real) -> Real:
+        surplus, shortfall = self._partial_means(k)
+        return above * surplus + below * shortfall
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        k = np.floor(x)
+        k = where(self._gap(x) > 0, np.floor(x), np.ceil(x) - 1)  # x itself adds to neither
         mass = np.exp(self._logpmf(k))
-        return self._partial_means_from(x, where(mass > 0, mass * self._lean(k), 0.0))
+        return self._partial_means_from(x, k, where(mass > 0, mass * self._lean(k), 0.0))
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:
         return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)
@@ -197,7 +203,7 @@ class Lattice(Univariate):
         from scipy import stats
 
         self._require_single("to_scipy")
-        formulas = {
+        formulas: dict[str, Callable[..., Any]] = {
             "_pmf": self.pmf,
             "_cdf": self.cdf,
             "_sf": self.ccdf,

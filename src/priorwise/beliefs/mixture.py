@@ -305,12 +305,7 @@ class CountMixture(Mixture, Lattice):
 
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
         k, excess, _ = self._locate(below, above)
-        surplus, shortfall = self._partial_means(k)
-        return (
-            k,
-            above * surplus + below * shortfall,
-            abs(excess) <= TIE * np.minimum(below, above),
-        )
+        return k, self._spread_at(k, below, above), abs(excess) <= TIE * np.minimum(below, above)
 
 
 def mix(parts: Sequence[Univariate], weights: Array, shared: bool = False) -> Univariate:

@@ -25,6 +25,7 @@ class NormalInverseGamma(Joint):
     """
 
     _fields: ClassVar = {"mu": 0, "count": 0, "shape": 0, "scale": 0}
+    names = ("mean", "precision")
     mu: Real
     count: Real
     shape: Real
@@ -39,7 +40,7 @@ class NormalInverseGamma(Joint):
         )
 
     def marginal(self, name: str) -> Univariate:
-        require("name", name, name in ("mean", "precision"), 'must be "mean" or "precision"')
+        require("name", name, name in self.names, 'must be "mean" or "precision"')
         if name == "precision":
             return Gamma._of(shape=self.shape, rate=self.scale)
         width = (self.scale / (self.shape * self.count)) ** 0.5

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtr
 
 from priorwise.beliefs.normal import Symmetric
 from priorwise.numerics.arrays import Flags, Real, Shape, amend, plain, quiet, where
@@ -63,11 +64,9 @@ class StudentT(Symmetric):
         return where(self.df > 1, surplus, np.inf), where(self.df > 1, shortfall, np.inf)
 
     def _tail(self, x: Real, upper: Flags) -> Real:
-        # T² is a beta prime, whose tail keeps its digits both near 0 and far out.
-        z = (x - self.loc) / self.scale
-        square = LogitBeta(0.5, self.df / 2)
-        outer = square.tail(2 * np.log(abs(z)), True) / 2
-        return where(upper == (z > 0), outer, 1 - outer)
+        z = (x - self.loc) / self.scale * (1.0 - 2.0 * upper)
+        # SciPy squares z, which overflows where a heavy tail still has mass.
+        return amend(stdtr(self.df, z), abs(z) > 1e100, Symmetric._tail, self, x, upper)
 
     def _distance(self, tail: Real) -> Real:
         """How far from the centre a tail of this mass begins."""

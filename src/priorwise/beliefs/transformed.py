@@ -84,7 +84,7 @@ class Transformed(Continuous):
         return np.where(density > 0, density * self._lean(t), 0.0)
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        return self._partial_means_from(x, self._leaning(self.offset(x)))
+        return self._partial_means_from(x, x, self._leaning(self.offset(x)))
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         """With one hump, the best window has equal densities at its ends."""

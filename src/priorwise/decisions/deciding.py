@@ -46,10 +46,10 @@ def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Dec
     >>> decide(Beta(3, 1), SquareLoss(), actions=[0, 0.5, 0.9]).action
     0.9
     """
-    in_floats = isinstance(belief, Transformed) and not belief.batch_shape
-    if in_floats and type(loss) is SquareLoss and actions is None:
+    simple = type(loss) is SquareLoss and actions is None and isinstance(belief, Transformed)
+    if simple and not belief.batch_shape:
         # There is no array to shape, and no NumPy to silence.
-        return Decision(*loss.best(belief), belief, loss)
+        return Decision._make((*loss.best(belief), belief, loss, None))
     return _decide(belief, loss, actions)
 
 

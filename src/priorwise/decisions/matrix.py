@@ -77,13 +77,16 @@ class LossMatrix(ChoiceLoss):
             )
         return p
 
+    def _weighted(self, p: Array) -> Array:
+        return np.moveaxis(np.tensordot(self.costs, p, axes=(1, -1)), 0, -1)
+
     def expected_losses(self, belief: Univariate) -> Array:
-        return np.asarray(self._probabilities(belief) @ self.costs.T)
+        return self._weighted(self._probabilities(belief))
 
     def best(self, belief: Univariate) -> Best:
         p = self._probabilities(belief)
         cancelling = p @ np.maximum(-self.costs, 0).max(axis=0) if (self.costs < 0).any() else 0.0
-        return cheapest(self.actions, p @ self.costs.T, cancelling)
+        return cheapest(self.actions, self._weighted(p), cancelling)
 
 
 def _cost(action: Hashable, state: Hashable, row: Mapping[Hashable, float]) -> Real:

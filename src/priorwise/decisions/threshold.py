@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.decisions.choice import ChoiceLoss
-from priorwise.numerics.arrays import Array, Real
+from priorwise.numerics.arrays import Array, Real, side_by_side
 from priorwise.numerics.checks import NON_NEGATIVE, numbers
 
 
@@ -45,4 +45,4 @@ class ThresholdLoss(ChoiceLoss):
 
     def expected_losses(self, belief: Univariate) -> Array:
         below, above = belief.tails(self.at)
-        return np.stack([self.false_alarm * below, self.miss * above], axis=-1)
+        return side_by_side([self.false_alarm * below, self.miss * above])

@@ -12,6 +12,7 @@ from priorwise.numerics.checks import common_shape, require, require_answer
 
 Method = Literal["bayes", "map", "ml"]
 METHODS = ("bayes", "map", "ml")
+PLAIN_COUNTS = 1e5  # up to here, plain sums of logs keep ten digits of a likelihood ratio
 NO_DATA = "maximum likelihood needs data, and there are none yet."
 
 
@@ -53,11 +54,19 @@ class Model(Batched, ABC):
 
     def _adding(self, statistics: Any) -> Self:
         """A new model that has also seen these statistics."""
-        if not (statistics.batch_shape or self.statistics.batch_shape):
-            return self._with(statistics=self.statistics + statistics)
-        shape = common_shape(model=self, data=statistics)
-        merged = (self.statistics + statistics).broadcast_to(shape)
-        return self._with(statistics=merged).under(self.prior)
+        if statistics.batch_shape:
+            shape = common_shape(model=self, data=statistics)
+            fresh = not self.batch_shape and self.n == 0
+            merged = statistics if fresh else self.statistics + statistics
+            model = self._with(statistics=merged.broadcast_to(shape)).under(self.prior)
+        else:
+            model = self._with(statistics=self.statistics + statistics)
+        model._require_possible()
+        return model
+
+    def _require_possible(self) -> None:
+        """Refuse data that the prior rules out."""
+        return
 
     def merge(self, other: Self) -> Self:
         """A model that has seen the data of both, under this one's prior."""

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
 from priorwise.beliefs import Beta, BetaBinomial, Binomial, Univariate
-from priorwise.models.base import DataFacts, Method, require_totals
+from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Real, plain
+from priorwise.numerics.arrays import Real
 from priorwise.numerics.checks import (
     COUNT,
     PROBABILITY,
@@ -18,7 +18,7 @@ from priorwise.numerics.checks import (
     require,
     whole_numbers,
 )
-from priorwise.numerics.special import binomial_deviance, log_beta_occam
+from priorwise.numerics.special import binomial_deviance, log_beta_occam, times_log
 
 
 class BinomialModel(OneParameterModel):
@@ -45,16 +45,14 @@ class BinomialModel(OneParameterModel):
         trials: ArrayLike | None = None,
     ) -> Self:
         """Add outcomes that are each 1 or 0, or totals of ``successes`` in ``trials``."""
+        if data is not None and successes is None and trials is None:
+            return self._adding(_sums_of(data))
         if data is not None or successes is None or trials is None:
             require_totals(data, successes=successes, trials=trials)
-            return self._adding(_sums_of(data))
         seen = Sums(numbers("successes", successes, COUNT), numbers("trials", trials, COUNT))
+        possible = seen.events <= seen.exposure
         require(
-            "successes",
-            seen.events,
-            seen.events <= seen.exposure,
-            "cannot exceed `trials`",
-            "Are the two swapped?",
+            "successes", seen.events, possible, "cannot exceed `trials`", "Are the two swapped?"
         )
         return self._adding(seen)
 
@@ -81,7 +79,11 @@ class BinomialModel(OneParameterModel):
         return DataFacts("the probability of outcomes", facts)
 
     def misfit(self, theta: Real) -> Real:
-        return binomial_deviance(*self._counts(), theta, 1 - theta)
+        successes, failures = self._counts()
+        if np.any(self.n > PLAIN_COUNTS):
+            return binomial_deviance(successes, failures, theta, 1 - theta)
+        hits, misses = times_log(successes, np.log(theta)), times_log(failures, np.log1p(-theta))
+        return self._log_peak() - hits - misses
 
     def _log_peak(self) -> Real:
         return log_peak(*self._counts())
@@ -90,8 +92,8 @@ class BinomialModel(OneParameterModel):
         return np.divide(self.statistics.events, self.n)
 
     def _conjugate_posterior(self) -> Beta:
-        successes, failures = self._counts()
-        return Beta._of(a=self.prior.a + successes, b=self.prior.b + failures)
+        prior, (successes, failures) = self.prior, self._counts()
+        return Beta._of(a=prior.a + successes, b=prior.b + failures)
 
     def _conjugate_log_fit(self) -> Real:
         return log_beta_fit(self.prior.a, self.prior.b, *self._counts())
@@ -111,12 +113,23 @@ class BinomialModel(OneParameterModel):
 
 
 def _sums_of(data: Any) -> Sums:
-    outcomes = numbers("data", data)
-    remedy = "For totals, use successes= and trials=."
-    require("data", outcomes, (outcomes == 0) | (outcomes == 1), "must be 1 or 0", remedy)
-    if isinstance(outcomes, float):
-        return Sums(outcomes, 1.0)
-    return Sums(plain(outcomes.sum(axis=-1)), float(outcomes.shape[-1]))
+    # A few outcomes are counted sooner as a list than NumPy can start on them.
+    if isinstance(data, (np.ndarray, np.generic)) and data.size < 64:
+        data = data.tolist()
+    listed = data if type(data) is list else [data]
+    if listed and isinstance(listed[0], (int, float)):
+        hits = listed.count(1)
+        if hits + listed.count(0) == len(listed):
+            return Sums._of(events=float(hits), exposure=float(len(listed)), log_base=0.0)
+    whole = isinstance(data, np.ndarray) and data.dtype.kind in "biu" and not np.ma.isMA(data)
+    outcomes = np.atleast_1d(data if whole else numbers("data", data))
+    ones = outcomes == 1
+    successes = np.count_nonzero(ones)
+    if successes != np.count_nonzero(outcomes):
+        remedy = "For totals, use successes= and trials=."
+        require("data", outcomes, ones | (outcomes == 0), "must be 1 or 0", remedy)
+    each = float(successes) if ones.ndim == 1 else ones.sum(axis=-1, dtype=float)
+    return Sums(each, float(ones.shape[-1]))
 
 
 def log_peak(successes: Real, failures: Real) -> Real:

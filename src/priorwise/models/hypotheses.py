@@ -1,7 +1,8 @@
 """A finite list of hypotheses, each of which gives every outcome a probability."""
 
+import math
 from collections.abc import Hashable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Discrete
 from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
 from priorwise.errors import InputError
-from priorwise.models.base import Method, checked_method
+from priorwise.models.base import PLAIN_COUNTS, Method, checked_method
 from priorwise.models.categorical import LabelModel
 from priorwise.models.statistics import Tally
 from priorwise.models.weighing import level_ties, prior_over
@@ -25,7 +26,6 @@ from priorwise.numerics.checks import (
 from priorwise.numerics.special import deviance
 
 ROUNDED_SUM = 0.0051  # typed probabilities such as 0.333 miss 1 by this much at most
-PLAIN_COUNTS = 1e5  # up to here, sums of logs keep nine digits of every ratio
 
 
 class HypothesesModel(LabelModel):
@@ -44,6 +44,9 @@ class HypothesesModel(LabelModel):
     prior: Discrete
     likelihoods: Array
     """P(outcome | hypothesis), with a row for each hypothesis."""
+    _logs: Array
+    _forbidden: Any
+    """Where the likelihood is 0, if anywhere. Kept apart from the logs, as 0·log 0 is 0."""
 
     def __init__(
         self,
@@ -66,7 +69,14 @@ class HypothesesModel(LabelModel):
                 f"must be {len(names)}, one for each hypothesis",
             )
             belief = belief._with(scores=scores)
-        self._start(Tally(outcomes), belief, likelihoods=likelihoods)
+        zeros = likelihoods.T == 0
+        self._start(
+            Tally(outcomes),
+            belief,
+            likelihoods=likelihoods,
+            _logs=np.log(np.where(zeros, 1.0, likelihoods.T)),
+            _forbidden=1.0 * zeros if zeros.any() else None,
+        )
 
     @property
     def hypotheses(self) -> Array:
@@ -95,18 +105,14 @@ class HypothesesModel(LabelModel):
     def _likelihood_settings(self) -> list[Any]:
         return [self.outcomes, self.likelihoods]
 
-    def _adding(self, statistics: Tally) -> Self:
-        model = super()._adding(statistics)
-        cells = np.prod(model.batch_shape) * len(self.hypotheses)
-        require_room(cells, "Groups × hypotheses", "Use fewer groups at a time.")
-        if not self.likelihoods.all():
-            model._require_possible()
-        return model
-
     def _ruled_out(self, counts: Array) -> Array:
-        return np.asarray((1.0 * (counts > 0)) @ (1.0 * (self.likelihoods == 0)).T > 0)
+        return np.asarray((1.0 * (counts > 0)) @ self._forbidden > 0)
 
     def _require_possible(self) -> None:
+        cells = math.prod(self.batch_shape) * len(self.hypotheses)
+        require_room(cells, "Groups × hypotheses", "Use fewer groups at a time.")
+        if self._forbidden is None:
+            return
         counts = self.statistics.counts
         impossible = (self._ruled_out(counts) | (self.prior.log_p == -np.inf)).all(axis=-1)
         if impossible.any():
@@ -122,9 +128,9 @@ class HypothesesModel(LabelModel):
     @quiet
     def log_likelihood(self) -> Array:
         """The log probability of the data under each hypothesis, on the last axis."""
-        counts, table = self.statistics.counts, self.likelihoods
-        logs = counts @ np.log(np.where(table > 0, table, 1.0)).T
-        return np.asarray(logs if table.all() else np.where(self._ruled_out(counts), -np.inf, logs))
+        counts = self.statistics.counts
+        logs: Array = counts @ self._logs
+        return logs if self._forbidden is None else np.where(self._ruled_out(counts), -np.inf, logs)
 
     def _log_ratios(self) -> Array:
         """The log likelihoods, up to a constant, centred where counts are too large to sum."""

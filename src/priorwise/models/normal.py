@@ -92,8 +92,14 @@ class NormalModel(OneParameterModel):
         if estimate is not None or standard_error is not None:
             other = next((v for v in (data, count, mean, variance) if v is not None), None)
             require_totals(other, estimate=estimate, standard_error=standard_error)
-            single = Moments(1.0, 1.0, numbers("estimate", estimate))
-            error = numbers("standard_error", standard_error, SPREAD)
+            error = numbers(
+                "standard_error", standard_error, SPREAD._replace(high=np.inf, words="above 0")
+            )
+            informative = error < SPREAD.high  # an infinite error stands for no estimate
+            value = numbers("estimate", estimate)
+            common_shape(estimate=value, standard_error=error)
+            single = Moments(1.0 * informative, 1.0 * informative, value)
+            error = where(informative, error, 1.0)
             return self._of_kind(True)._adding(_with_known_spread(single, error))
         if data is None and variance is None and self.sigma is not None:
             variance = 0.0
@@ -172,9 +178,8 @@ class NormalModel(OneParameterModel):
             self._require_spread()
         return super()._weigh()
 
-    def _adding(self, statistics: Any) -> Self:
-        # No data are impossible here, and too few for a spread are not yet a fault.
-        return super(OneParameterModel, self)._adding(statistics)
+    def _require_possible(self) -> None:
+        """No data are impossible here, and too few for a spread are not yet a fault."""
 
     def misfit(self, theta: Real) -> Real:
         seen = self.statistics
@@ -323,7 +328,6 @@ def moments_of_totals(count: Real, weight: Real, mean: Any, variance: Any) -> Mo
 
 def _with_known_spread(seen: Moments, sigma: Real) -> Moments:
     """The same observations, each weighted by its precision."""
-    common_shape(estimate=seen, standard_error=sigma)
     precision, log_base = sigma**-2, plain(-seen.count * (np.log(sigma) + LOG_SQRT_2PI))
     return Moments(
         seen.count,

@@ -1,6 +1,7 @@
 """Models of one unknown number. Here, once, any likelihood meets any kind of prior."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -99,11 +100,9 @@ class OneParameterModel(Model):
     def _wide(self) -> Self:
         return self[..., None] if self.batch_shape else self
 
-    def _adding(self, statistics: Any) -> Self:
-        model = super()._adding(statistics)
+    def _require_possible(self) -> None:
         if type(self.prior) is Discrete:
-            model._weighed()  # data that no listed value allows are refused at once
-        return model
+            self._weighed()
 
     @quiet
     def log_likelihood(self, theta: ArrayLike) -> Real:
@@ -146,29 +145,43 @@ class OneParameterModel(Model):
 
     def _weigh(self) -> tuple[Univariate, Real]:
         if self._is_conjugate(self.prior):
-            return self._conjugate_posterior(), self._conjugate_log_fit()
+            return self._conjugate_posterior(), blockwise(
+                type(self)._conjugate_log_fit, self, cells=4
+            )
         if isinstance(self.prior, Discrete):
-            logs = self.prior.log_p - self._misfits(self.prior.values)
-            log_fit = log_sum_exp(logs)
-            logs = np.where(last_axis(log_fit > -np.inf), level_ties(logs), self.prior.log_p)
-            return self.prior.reweighted(logs), log_fit
+            log_p, log_fit = self._over_listed(OneParameterModel._weigh_listed)
+            return self.prior.with_log_p(log_p), log_fit
         if isinstance(self.prior, Mixture):
             return self._weigh_components()
         posterior, log_fit_of = tabulated_posterior(self)
         return posterior, log_fit_of()
 
-    def _misfits(self, values: Array) -> Array:
-        """The misfit of each value on the last axis."""
-        count = values.shape[-1]
-        require_room(
-            np.prod(self.batch_shape) * count,
-            "Groups × listed values",
-            "Use fewer of either.",
+    def _over_listed(self, formula: Callable[..., Any]) -> Any:
+        count = self.prior.values.shape[-1]
+        cells = np.prod(self.batch_shape) * count
+        require_room(cells, "Groups × listed values", "Use fewer of either.")
+        return blockwise(formula, self, cells=count / 4)
+
+    def _listed_misfits(self) -> Array:
+        """The misfit of each listed value, for one block; stored column by column."""
+        values = self.prior.values.T
+        return np.asarray(
+            self.misfit(values if values.ndim > len(self.batch_shape) else values[:, None]).T
         )
-        if values.ndim > 1 or not self.batch_shape:
-            return np.asarray(self._wide().misfit(values))
-        data = self.under(None)
-        return np.asarray(blockwise(lambda block: block[:, None].misfit(values), data, cells=count))
+
+    def _weigh_listed(self) -> tuple[Array, Real]:
+        logs = level_ties(self.prior.log_p - self._listed_misfits())
+        top = logs.max(axis=-1)
+        if np.any(top == -np.inf):  # another component of a mixture may yet explain the data
+            logs = np.where(last_axis(top > -np.inf), logs, self.prior.log_p)
+        posterior = Discrete.from_logs(self.prior.values, logs)
+        return posterior.log_p, top - posterior.log_p.max(axis=-1)
+
+    def _likeliest_listed(self) -> Real:
+        fits = level_ties(-self._listed_misfits())
+        return np.where(fits == last_axis(fits.max(axis=-1)), self.prior.values, np.inf).min(
+            axis=-1
+        )
 
     def _weigh_components(self) -> tuple[Univariate, Real]:
         prior, data = self.prior, self.under(None)[..., None]
@@ -183,9 +196,7 @@ class OneParameterModel(Model):
 
     def _maximum_likelihood(self) -> Real:
         if isinstance(self.prior, Discrete):
-            fits = level_ties(-self._misfits(self.prior.values))
-            values = np.where(fits == last_axis(fits.max(axis=-1)), self.prior.values, np.inf)
-            return values.min(axis=-1)
+            return self._over_listed(OneParameterModel._likeliest_listed)
         if isinstance(self.prior, Continuous):
             return np.clip(self._best_fit(), *self.prior.support())
         return self._best_fit()

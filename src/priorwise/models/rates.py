@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
 from priorwise.beliefs import BetaPrime, Gamma, NegativeBinomial, Poisson, Univariate
-from priorwise.models.base import DataFacts, Method, require_totals
+from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
 from priorwise.numerics.arrays import Real, plain, where
@@ -20,7 +20,7 @@ from priorwise.numerics.checks import (
     require_answer,
     whole_numbers,
 )
-from priorwise.numerics.special import deviance, log_gamma_occam
+from priorwise.numerics.special import deviance, log_gamma_occam, times_log
 
 
 class RateModel(OneParameterModel):
@@ -43,7 +43,10 @@ class RateModel(OneParameterModel):
 
     def misfit(self, theta: Real) -> Real:
         events, expected = self.statistics.events, theta * self.statistics.exposure
-        return deviance(events, expected, expected - events)
+        if np.any(events > PLAIN_COUNTS / 20):
+            return deviance(events, expected, expected - events)
+        at_best = self._log_peak() - self.statistics.log_base
+        return at_best - times_log(events, np.log(theta)) + expected
 
     def _log_peak(self) -> Real:
         seen = self.statistics

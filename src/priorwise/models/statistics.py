@@ -162,6 +162,10 @@ class Tally(Batched):
 def _counted(observations: Any) -> Mapping[Any, int] | None:
     """A flat run of observations, counted the quickest way; None for anything else."""
     if isinstance(observations, np.ndarray) and observations.ndim == 1:
+        small = observations.dtype.kind in "iu" and observations.size
+        if small and observations.min() >= 0 and observations.max() < len(observations):
+            counts = np.bincount(observations.astype(np.intp, copy=False))
+            return {value: counts[value] for value in np.flatnonzero(counts).tolist()}
         if observations.dtype.kind in "biuf":
             values, counts = np.unique(observations, return_counts=True)
             return dict(zip(values.tolist(), counts.tolist(), strict=True))
@@ -174,5 +178,5 @@ def _counted(observations: Any) -> Mapping[Any, int] | None:
     return None
 
 
-def _require_room_for(cells: float) -> None:
+def _require_room_for(cells: Real) -> None:
     require_room(cells, "A tally of groups × values", "Use fewer groups at a time.")

@@ -12,12 +12,14 @@ from priorwise.beliefs.grid import trapezoid_weights
 from priorwise.numerics.arrays import (
     Array,
     Flags,
-    Real, flatten_last_two, last_axis,
+    Real,
+    flatten_last_two,
+    last_axis,
     pick,
     quiet,
     weighted_sum,
 )
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.blocks import blockwise, once_each
 from priorwise.numerics.checks import require
 
 if TYPE_CHECKING:
@@ -38,8 +40,15 @@ def tabulated_posterior(
     if np.prod(model.batch_shape) > MAX_HELD_MEMBERS:
         deferred = DeferredGrid._of(model=model)
         return deferred, lambda: deferred._apply("_log_fit")
-    grid, log_fit = model._remember("table", lambda: _tabulate(model))
-    return grid, lambda: log_fit
+    points, density, log_fit = model._remember(
+        "table", lambda: once_each(_columns, model, cells=CELLS)
+    )
+    return Grid._of(points=points, density=density), lambda: log_fit
+
+
+def _columns(model: "OneParameterModel") -> tuple[Array, Array, Real]:
+    grid, log_fit = _tabulate(model)
+    return grid.points, grid.density, log_fit
 
 
 @quiet

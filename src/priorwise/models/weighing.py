@@ -67,4 +67,4 @@ def prior_over(names: Array, prior: Any, of: str) -> Discrete:
 def level_ties(logs: Array) -> Array:
     """Raise to the maximum those log weights that fall short of it only by rounding."""
     top = last_axis(logs.max(axis=-1))
-    return np.where(logs >= top - 4e-15 * (abs(top) + 25), top, logs)
+    return np.where(logs >= top - (1e-10 + 4e-15 * abs(top)), top, logs)

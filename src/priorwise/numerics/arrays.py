@@ -1,7 +1,7 @@
 """Helpers that let one formula serve a single float and a batch."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +18,9 @@ Shape: TypeAlias = tuple[int, ...]
 
 TIE = 1e-12
 """Values this close, in relative terms, differ only by rounding."""
+
+SHORT_AXIS = 32
+"""NumPy is slow along a last axis this short, so such tables are stored column by column."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,9 +39,10 @@ def quiet(function: Callable[P, T]) -> Callable[P, T]:
 
 def shape_of(value: Any) -> Shape:
     """The shape of a number or an array, or the batch shape of a batched object."""
-    if isinstance(value, np.ndarray):
-        return value.shape
-    return () if isinstance(value, float) else getattr(value, "batch_shape", ())
+    shape: Shape = (
+        value.shape if isinstance(value, np.ndarray) else getattr(value, "batch_shape", ())
+    )
+    return shape
 
 
 def plain(value: Any) -> Any:
@@ -73,10 +77,12 @@ def amend(result: Real, mask: Flags, formula: Callable[..., Real], *args: Any) -
         return formula(*args) if mask else result
     if not mask.any():
         return result
-    shape = np.broadcast_shapes(shape_of(result), mask.shape)
+    shape = mask.shape
+    if shape_of(result) != shape:
+        shape = np.broadcast_shapes(shape_of(result), shape)
     if shape_of(result) != shape or not result.flags.writeable:
         result = np.array(np.broadcast_to(result, shape))
-    rows = np.nonzero(np.broadcast_to(mask, shape))
+    rows = np.nonzero(mask if mask.shape == shape else np.broadcast_to(mask, shape))
     result[rows] = formula(*(rows_of(arg, rows, shape) for arg in args))
     return result
 
@@ -87,6 +93,8 @@ def branch(
     """Evaluate each of two formulas only on its own side of ``mask``."""
     if not shape_of(mask):
         return if_true(*args) if mask else if_false(*args)
+    if mask.all() or not mask.any():
+        return if_true(*args) if mask.any() else if_false(*args)
     result = np.empty(np.broadcast_shapes(mask.shape, *map(shape_of, args)))
     return amend(amend(result, mask, if_true, *args), ~mask, if_false, *args)
 
@@ -122,6 +130,8 @@ def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
     if table.ndim == 1:
         return np.searchsorted(table, x, side="right" if inclusive else "left")
     size = table.shape[-1]
+    if size <= SHORT_AXIS:
+        return (table <= last_axis(x) if inclusive else table < last_axis(x)).sum(axis=-1)
     count = np.zeros(np.broadcast_shapes(table.shape[:-1], np.shape(x)), np.intp)
     for power in reversed(range(size.bit_length())):
         trial = np.minimum(count + (1 << power), size)
@@ -130,16 +140,47 @@ def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
     return count
 
 
+def side_by_side(columns: Sequence[Real]) -> Array:
+    """The columns on a new last axis, each kept contiguous."""
+    return np.moveaxis(np.array(np.broadcast_arrays(*columns)), 0, -1)
+
+
+def running_sum(terms: Array) -> Array:
+    """0, then the cumulative sums along the last axis."""
+    if terms.ndim == 1 or terms.shape[-1] > SHORT_AXIS:
+        return np.asarray(np.cumulative_sum(terms, axis=-1, include_initial=True))
+    sums = np.zeros((terms.shape[-1] + 1, *terms.shape[:-1]))
+    for column in range(terms.shape[-1]):
+        np.add(sums[column], terms[..., column], out=sums[column + 1])
+    return np.moveaxis(sums, 0, -1)
+
+
+def first_true(flags: Array) -> Any:
+    """The position of the first true entry on the last axis, of which there is one."""
+    size = flags.shape[-1]
+    if flags.ndim == 1 or size > SHORT_AXIS:
+        return flags.argmax(axis=-1)
+    return size - (flags * np.arange(size, 0, -1, dtype=np.uint8)).max(axis=-1).astype(np.intp)
+
+
+def exp_or_zero(logs: Array) -> Array:
+    """exp, which is many times slower where it underflows, so there it is not asked."""
+    powers = np.asarray(np.maximum(logs, -707.0))
+    np.exp(powers, out=powers)
+    powers *= logs > -707.0
+    return powers
+
+
 def log_sum_exp(logs: Array) -> Real:
     """log Σ exp over the last axis, at a third of the cost of SciPy's."""
     top = logs.max(axis=-1)
     top = where(np.isfinite(top), top, 0.0)
-    return np.log(np.exp(logs - last_axis(top)).sum(axis=-1)) + top
+    return np.log(exp_or_zero(logs - last_axis(top)).sum(axis=-1)) + top
 
 
 def weighted_sum(weights: Array, values: Array) -> Real:
     """Σ weight·value over the last axis, where no weight cancels even an infinity."""
-    total = np.einsum("...k,...k->...", *np.broadcast_arrays(weights, values))
+    total = np.einsum("...k,...k->...", weights, values)
     if np.isnan(total).any():
         return np.where(weights > 0, weights * values, 0.0).sum(axis=-1)
     return total

@@ -24,26 +24,26 @@ class Batched:
 
     def _hold(self, **fields: Any) -> None:
         """Keep fields of one number a member, broadcast against each other."""
-        shape = common_shape(**fields)
-        if shape:
-            fields = {name: np.broadcast_to(v, shape) for name, v in fields.items()}
+        for value in fields.values():
+            if not isinstance(value, float):
+                shape = common_shape(**fields)
+                fields = {name: _spread(v, shape) for name, v in fields.items()}
+                break
         self.__dict__.update(fields)
 
     @classmethod
     def _of(cls, **fields: Any) -> Self:
         """An instance from fields that are already valid and of one shape."""
         instance = object.__new__(cls)
-        instance.__dict__.update(fields)
+        _set_state(instance, fields)
         return instance
 
     def _with(self, **fields: Any) -> Self:
         """A copy with some fields replaced."""
-        copy = object.__new__(type(self))
-        state = copy.__dict__
-        state.update(self.__dict__)
-        state.update(fields)
+        copy, state = object.__new__(type(self)), self.__dict__ | fields
         if "_memo" in state:
             del state["_memo"]
+        _set_state(copy, state)
         return copy
 
     def _remember(self, name: str, compute: Callable[[], Any]) -> Any:
@@ -60,7 +60,10 @@ class Batched:
     def batch_shape(self) -> Shape:
         """The shape of the batch: ``()`` for a single member."""
         for name, axes in self._fields.items():
-            shape = shape_of(self.__dict__[name])
+            first = self.__dict__[name]
+            if isinstance(first, float):
+                return ()
+            shape = shape_of(first)
             return shape[: len(shape) - axes]
         return ()
 
@@ -137,6 +140,13 @@ class Batched:
     def __repr__(self) -> str:
         shown = (f"{name}={brief(value)}" for name, value in self.arguments().items())
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+_set_state = Batched.__dict__["__dict__"].__set__  # the quick way past immutability
+
+
+def _spread(value: Any, shape: Shape) -> Any:
+    return value if shape_of(value) == shape else np.broadcast_to(value, shape)
 
 
 def brief(value: Any) -> str:

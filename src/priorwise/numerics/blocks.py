@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import Array, Shape, shape_of
+from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, shape_of
 from priorwise.numerics.checks import describe_place
 
 BLOCK_CELLS = 65_536
@@ -79,7 +79,9 @@ def blockwise(
         for slot, part in enumerate(result if isinstance(result, tuple) else [result]):
             if slot not in outputs:
                 part = np.asarray(part)
-                outputs.setdefault(slot, np.empty((size, *part.shape[1:]), part.dtype))
+                by_column = part.ndim == 2 and part.shape[1] <= SHORT_AXIS
+                table = np.empty((size, *part.shape[1:]), part.dtype, "F" if by_column else "C")
+                outputs.setdefault(slot, table)
             outputs[slot][block] = part
 
     run_all(fill, range(0, max(size, 1), rows), threads)

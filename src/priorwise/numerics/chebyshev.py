@@ -105,7 +105,7 @@ class Surface:
             needed = [_terms_needed(series, 1 + i, tolerance) for i in range(len(bounds))]
             short = needed > counts - 2
             if not short.any():
-                series = series[(..., *map(slice, needed))]
+                series = series[tuple(slice(size) for size in [self.outputs, *needed])]
                 return _along_inputs(series, _chebyshev_to_powers)
             efforts += short
         return None

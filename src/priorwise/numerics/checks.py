@@ -63,7 +63,7 @@ def whole_numbers(name: str, value: Any, domain: Domain = COUNT) -> Real:
 
 def require(name: str, value: Any, valid: Flags, rule: str, remedy: str = "") -> None:
     """Raise an `InputError` about the first value that is not ``valid``."""
-    if valid is True or np.all(valid):
+    if valid is True or np.asarray(valid).all():
         return
     invalid = ~np.asarray(valid)
     first = plain(np.broadcast_to(value, invalid.shape)[first_place(invalid)])
@@ -75,7 +75,7 @@ def require(name: str, value: Any, valid: Flags, rule: str, remedy: str = "") ->
 
 def require_answer(answered: Flags, reason: str) -> None:
     """Raise a `NoAnswerError` that marks the members with no answer."""
-    if answered is True or np.all(answered):
+    if answered is True or np.asarray(answered).all():
         return
     missing = ~np.asarray(answered)
     raise NoAnswerError(reason, where=missing, place=describe_place(missing))
@@ -110,7 +110,7 @@ def common_shape(**values: Any) -> Shape:
         ) from None
 
 
-def require_room(cells: float, what: str, remedy: str) -> None:
+def require_room(cells: Real, what: str, remedy: str) -> None:
     """Refuse a table that is too large, before it is allocated."""
     if cells > MAX_CELLS:
         raise InputError(

@@ -1,9 +1,9 @@
 """Exact quantiles and shortest intervals of a log-concave kernel."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import exprel, ndtri
 
-from priorwise.numerics.arrays import Flags, Real, amend, where
+from priorwise.numerics.arrays import Flags, Real, amend, branch, where
 from priorwise.numerics.kernels import Kernel, normal_quantile
 from priorwise.numerics.roots import iterate
 
@@ -13,11 +13,24 @@ def solve_quantile(kernel: Kernel, below: Real, above: Real) -> Real:
 
     Only the smaller tail is inverted, so neither level is rounded towards 1.
     """
+    if np.all((below > 0) & (above > 0)):
+        return _solve_inside(kernel, below, above)
     ends = where(below > 0, np.inf, -np.inf) + np.zeros(kernel.batch_shape)
     return amend(ends, (below > 0) & (above > 0), _solve_inside, kernel, below, above)
 
 
 def _solve_inside(kernel: Kernel, below: Real, above: Real) -> Real:
+    return branch(kernel.shapes[0] == 1, _invert_power, _solve_by_steps, kernel, below, above)
+
+
+def _invert_power(kernel: Kernel, below: Real, above: Real) -> Real:
+    """At a first shape of 1, as after no successes, the upper tail is a plain power."""
+    nats, b = -where(above < below, np.log(above), np.log1p(-below)), kernel.shapes[1]
+    rate = nats / b
+    return np.log(nats) + rate + np.log(exprel(-rate))
+
+
+def _solve_by_steps(kernel: Kernel, below: Real, above: Real) -> Real:
     upper, level, log_peak = above < below, np.minimum(below, above), kernel.log_peak()
     low, high = kernel.bracket(below, above, log_peak)
     a, b = kernel.shapes

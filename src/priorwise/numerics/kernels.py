@@ -20,6 +20,7 @@ from priorwise.numerics.special import (
 )
 
 TINY = 1e-290
+HUGE = 2e6  # beyond this shape, sums need care and an asymptotic tail is exact to rounding
 
 
 class Kernel(Batched, ABC):
@@ -90,7 +91,13 @@ class LogitBeta(Kernel):
         return log_beta_peak(self.a, self.b)
 
     def drop(self, t: Real) -> Real:
-        # Mirrored on to the left of the peak, where exp cannot overflow.
+        small, size = np.minimum(self.a, self.b), self.a + self.b
+        outward = np.copysign(1.0, self.b - self.a) * t
+        drop = size * np.log1p(small / size * np.expm1(outward)) - small * outward
+        # Its two terms cancel in a needle, and exp overflows far out.
+        return amend(drop, (small > HUGE) | (outward > 700), LogitBeta._careful_drop, self, t)
+
+    def _careful_drop(self, t: Real) -> Real:
         left, t = t <= 0, -abs(t)
         a, b = where(left, self.a, self.b), where(left, self.b, self.a)
         p, q, shrink = a / (a + b), b / (a + b), np.expm1(t)
@@ -105,6 +112,10 @@ class LogitBeta(Kernel):
         return self.a * y - self.b * x, bend, bend * (y - x)
 
     def tail(self, t: Real, upper: Flags) -> Real:
+        needle = np.minimum(self.a, self.b) > HUGE
+        return branch(needle, _saddlepoint_tail, LogitBeta._ordinary_tail, self, t, upper)
+
+    def _ordinary_tail(self, t: Real, upper: Flags) -> Real:
         x, y = self.point(t), self.complement(t)
         mass = beta_tail(self.a, self.b, x, y, upper)
         return amend(mass, (x < TINY) | (y < TINY), _straight_tail, self, t, upper)
@@ -133,7 +144,9 @@ class LogGamma(Kernel):
         return log_gamma_peak(self.a)
 
     def drop(self, t: Real) -> Real:
-        return where(t < np.inf, self.a * divergence(np.expm1(t), t), np.inf)
+        t = np.minimum(t, 1e300)
+        drop = self.a * (np.expm1(t) - t)
+        return amend(drop, self.a > HUGE, lambda a, t: a * divergence(np.expm1(t), t), self.a, t)
 
     def slopes(self, t: Real) -> tuple[Real, Real, Real]:
         bend = -self.a * np.exp(t)
@@ -189,17 +202,41 @@ def _straight_tail(kernel: Kernel, t: Real, upper: Flags) -> Real:
 def beta_tail(a: Real, b: Real, x: Real, y: Real, upper: Flags) -> Real:
     """The mass of Beta(a, b) above or below x = 1 − y, from the smaller of the two."""
     mirrored = y < x
-    a, b, x = where(mirrored, b, a), where(mirrored, a, b), where(mirrored, y, x)
+    a, b, x = where(mirrored, b, a), where(mirrored, a, b), np.minimum(x, y)
+    return branch(np.minimum(a, b) > HUGE, _needle_tail, _scipy_tail, a, b, x, upper != mirrored)
+
+
+def _scipy_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
     # At whole shapes SciPy sums powers of a rounded 1 − x, and errs by shape × 1e-16.
-    a = where(b > 1000, a * (1 + 2.3e-16), a)
-    near, far = special.betainc(a, b, x), upper != mirrored
-    # betaincc is five times slower, so it is kept for where 1 − near loses digits.
-    mass = where(far, 1 - near, near)
-    return amend(mass, far & (near > 0.999), special.betaincc, a, b, x)
+    a = a + 2.3e-16 * a * (b > 1000)
+    lower = special.betainc(a, b, x)
+    # betaincc is five times slower, so it is kept for where 1 − lower loses digits.
+    return amend(abs(upper - lower), upper & (lower > 0.999), special.betaincc, a, b, x)
+
+
+def _needle_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
+    # Extended precision, since x differs from the mean only in its last few digits.
+    gap = np.longdouble(x) * (np.longdouble(a) + b) - a
+    t = np.log1p(np.float64(gap) / (a * (1 - x)))
+    return _saddlepoint_tail(LogitBeta(a, b), t, upper)
+
+
+def _saddlepoint_tail(kernel: LogitBeta, t: Real, upper: Flags) -> Real:
+    """The Lugannani–Rice formula: a hundred times faster than SciPy at such shapes."""
+    t = np.minimum(np.maximum(t, -0.5), 0.5)  # both tails underflow well before this
+    p, q, spread = kernel.point(0.0), kernel.complement(0.0), np.sqrt(1 / kernel.a + 1 / kernel.b)
+    z = np.sign(t) * np.sqrt(2 * kernel.drop(t))
+    skew = 1 / z - spread * (q + p * np.exp(t)) / np.expm1(t)
+    near_peak = spread * ((q - p) / 3 - t * (1 - p * q) / 12)
+    skew, side = where(abs(t) < 1e-5, near_peak, skew), where(upper, -1.0, 1.0)
+    mass = special.ndtr(side * z) + side * skew * np.exp(-0.5 * z * z - LOG_SQRT_2PI)
+    return np.maximum(mass, 0.0)
 
 
 def _scipy_gamma_tail(a: Real, t: Real, upper: Flags) -> Real:
-    return branch(upper, special.gammaincc, special.gammainc, a, a * np.exp(t))
+    x = a * np.exp(t)
+    lower = special.gammainc(a, x)
+    return amend(abs(upper - lower), upper & (lower > 0.999), special.gammaincc, a, x)
 
 
 # Taylor coefficients of c₀(η), c₁(η) and c₂(η): DLMF §8.12.

@@ -6,11 +6,13 @@ from a Chebyshev series, which is fitted to the exact solver and falls back on i
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.special import erf, ndtr, ndtri
 
 from priorwise.numerics.arrays import Array, Real, shape_of
+from priorwise.numerics.blocks import once_each
 from priorwise.numerics.chebyshev import Surface
 from priorwise.numerics.inversion import solve_quantile, solve_shortest
 from priorwise.numerics.kernels import (
@@ -33,6 +35,8 @@ SPREAD_EDGES = (0.0, 0.04, 0.15, 0.4, 0.8, 1.2, 1.6, 2.05)
 TILT_EDGES = (-1.0, 1.0)
 GAMMA_SPREAD_EDGES = (0.0, 0.15, 0.6, 1.5, 3.0)
 INVERSE_DF_EDGES = (0.0, 0.1, 0.55, 2.0)
+# A level that differs by row is one more input: its normal score.
+SCORE_EDGES = (-3.3, -1.5, 0.0, 1.5, 3.3)
 # With depth = log(a − 1) and ratio = log((b − 1)/(a − 1)), for a ≤ b.
 DEPTH_EDGES = (-10.0, -7.0, -5.0, -3.5, -2.0, -0.5, 1.5, 5.0, 12.0, 20.0)
 RATIO_EDGES = (0.0, 2.0, 4.5, 8.0, 12.0, 18.0, 42.0)
@@ -43,9 +47,13 @@ def quantile_offsets(kernel: Kernel, levels: Levels) -> Sequence[Real]:
     if isinstance(kernel, StandardNormal):
         return [normal_quantile(below, above) for below, above in levels]
     exact = functools.partial(_solve_each, levels=levels)
-    if not _worth_a_series(kernel.batch_shape, levels):
-        return exact(kernel)
     a, b = kernel.shapes
+    if isinstance(kernel, LogGamma) and _own_levels(kernel.batch_shape, levels):
+        spread = 1 / np.sqrt(a)
+        offsets = _GAMMA_BY_SCORE(spread, normal_quantile(*levels[0])) * spread
+        return _completed(offsets, _solve_one, kernel, *levels[0])
+    if not _worth_a_series(kernel.batch_shape, levels) or (a == 1).all():
+        return exact(kernel)
     if isinstance(kernel, LogGamma):
         spread = 1 / np.sqrt(a)
         offsets = _gamma_surface(levels)(spread)
@@ -61,6 +69,10 @@ def student_offset(df: Real, inside: Real, outside: Real) -> Real:
     """log(t²) at the t for which Student's |T| has the given masses."""
     levels = ((inside, outside),)
     exact = functools.partial(_solve_student, levels=levels)
+    if _own_levels(shape_of(df), levels):
+        score = -ndtri(outside / 2)
+        offsets = _STUDENT_BY_SCORE(1 / df, score) + 2 * np.log(score)
+        return _completed(offsets, _solve_one, LogitBeta(0.5, df / 2), inside, outside)[0]
     if not _worth_a_series(shape_of(df), levels):
         return exact(df)[0]
     return _completed(_student_surface(levels)(1 / df), exact, df)[0]
@@ -87,13 +99,22 @@ def _worth_a_series(shape: tuple[int, ...], levels: Levels) -> bool:
     return fixed and len(shape) == 1 and shape[0] >= MIN_ROWS and 0 not in np.ravel(levels)
 
 
-def _completed(
-    offsets: Array, exact: Callable[..., Sequence[Real]], members: Kernel | Array
-) -> Sequence[Real]:
+def _own_levels(shape: tuple[int, ...], levels: Levels) -> bool:
+    """Whether a large batch asks for one quantile, at a level for each member."""
+    return len(levels) == 1 and shape_of(levels[0][0]) == shape and _worth_a_series(shape, ())
+
+
+def _completed(offsets: Array, exact: Callable[..., Sequence[Real]], *args: Any) -> Sequence[Real]:
+    """The offsets, solved exactly wherever the series had none."""
     missing = np.flatnonzero(np.isnan(offsets[0]))
     if missing.size:
-        offsets[:, missing] = exact(members[missing])
+        rest = [arg[missing] for arg in args]
+        offsets[:, missing] = once_each(lambda *rest: tuple(exact(*rest)), *rest)
     return list(offsets)
+
+
+def _solve_one(kernel: Kernel, below: Real, above: Real) -> list[Real]:
+    return [solve_quantile(kernel, below, above)]
 
 
 def _solve_each(kernel: Kernel, levels: Levels) -> list[Real]:
@@ -156,3 +177,18 @@ def _shortest_surface(mass: float) -> Surface:
         return list(np.array(_solve_shortest(LogitBeta(a, b), mass)) / _end_scales(a, b))
 
     return Surface(scaled, [DEPTH_EDGES, RATIO_EDGES], 2, lambda _: SHORTEST_TOLERANCE * mass)
+
+
+def _gamma_at_score(spread: Array, score: Array) -> list[Array]:
+    return [solve_quantile(LogGamma(spread**-2), ndtr(score), ndtr(-score)) / spread]
+
+
+def _student_at_score(inverse_df: Array, score: Array) -> list[Array]:
+    offset = solve_quantile(LogitBeta(0.5, 0.5 / inverse_df), erf(score / 2**0.5), 2 * ndtr(-score))
+    return [offset - 2 * np.log(score)]
+
+
+_GAMMA_BY_SCORE = Surface(_gamma_at_score, [GAMMA_SPREAD_EDGES[:-1], SCORE_EDGES], 1, _per_spread)
+_STUDENT_BY_SCORE = Surface(
+    _student_at_score, [INVERSE_DF_EDGES, SCORE_EDGES[2:]], 1, lambda _: QUANTILE_TOLERANCE
+)

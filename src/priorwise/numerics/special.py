@@ -36,6 +36,11 @@ def divergence(excess: Real, log_ratio: Real) -> Real:
     return where(abs(excess) < 0.1, series, excess - log_ratio)
 
 
+def times_log(count: Real, log: Real) -> Real:
+    """count·log, where 0·log 0 is 0. Unlike ``xlogy`` it lets many counts share a log."""
+    return count * log if np.isfinite(log).all() else np.where(count > 0, count * log, 0.0)
+
+
 def deviance(count: Real, mean: Real, gap: Real) -> Real:
     """count·log(count/mean) + mean − count, where ``gap`` is mean − count."""
     ratio = np.divide(mean, count)
