@@ -8,6 +8,10 @@ from priorwise.decisions.linear import AbsoluteLoss, LinearLoss
 from priorwise.decisions.linex import LinexLoss
 from priorwise.decisions.loss import Loss
 from priorwise.decisions.matrix import LossMatrix
+from priorwise.decisions.perfect_information import evpi
+from priorwise.decisions.planning import Plan, plan
+from priorwise.decisions.regret import Regret
+from priorwise.decisions.sample_information import evsi
 from priorwise.decisions.square import SquareLoss
 from priorwise.decisions.threshold import ThresholdLoss
 from priorwise.decisions.zero_one import ZeroOneLoss
@@ -22,11 +26,16 @@ __all__ = [
     "LinexLoss",
     "Loss",
     "LossMatrix",
+    "Plan",
+    "Regret",
     "SquareLoss",
     "ThresholdLoss",
     "ZeroOneLoss",
     "against_control",
     "compare",
     "decide",
+    "evpi",
+    "evsi",
     "expected_loss",
+    "plan",
 ]

@@ -1,0 +1,141 @@
+"""How much more data is worth its cost?"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.decisions.loss import Loss
+from priorwise.decisions.regret import Regret
+from priorwise.decisions.sample_information import Question, evsi, question_of
+from priorwise.errors import InputError
+from priorwise.models.preposterior import MAX_SIZE, largest_size
+from priorwise.numerics.arrays import Array, Real, plain, quiet
+from priorwise.numerics.batch import brief
+from priorwise.numerics.checks import Domain, common_shape, numbers, require_answer
+
+SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
+STAIRCASE = 1000  # with more outcomes than this, the EVSI's steps are too small to matter
+MAX_ROUNDS = 200
+
+_PRICE = Domain(1e-100, 1e100, "a number above 0 (from 1e-100 to 1e100)")
+
+
+class Plan(NamedTuple):
+    """The best sample size and what it is worth, with the question that was asked."""
+
+    n: Any
+    """How many more observations to take, for each arm. At 0 it is time to act."""
+    value: Real
+    """Their EVSI, in the units of the loss."""
+    net: Real
+    """scale·value − cost·n·arms."""
+    evpi: Real
+    model: Any
+    loss: Loss | Regret
+    cost: Real
+    scale: Real
+    actions: list[Any] | None = None
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={brief(getattr(self, name))}" for name in self._fields[:4])
+        return f"Plan({', '.join(shown)})"
+
+    def net_at(self, n: ArrayLike) -> Real:
+        """The net value of any other sample size."""
+        value = evsi(self.model, self.loss, n, self.actions)
+        return plain(self.scale * value - self._step_cost() * np.asarray(n))
+
+    def curve(self, points: int = 33) -> tuple[Array, Array]:
+        """Sample sizes from 0 to well past the best, and their net values, on the first axis."""
+        pays_until = self.scale * self.evpi / self._step_cost()
+        far = np.maximum(np.where(self.n > 0, 4 * self.n, pays_until), 10)
+        far = np.minimum(far, largest_size(self.model))
+        shares = np.linspace(0, 1, points).reshape(-1, *[1] * far.ndim) ** 2
+        sizes = np.rint(far * shares) if far.ndim else np.unique(np.rint(far * shares))
+        return sizes, self.net_at(sizes)
+
+    def _step_cost(self) -> Real:
+        return self.cost * (self.model.batch_shape[-1] if isinstance(self.loss, Regret) else 1)
+
+
+@quiet
+def plan(
+    model: Any,
+    loss: Loss | Regret,
+    *,
+    cost: ArrayLike,
+    scale: ArrayLike = 1,
+    actions: Iterable[Any] | None = None,
+) -> Plan:
+    """The sample size n that maximises scale·EVSI(n) − cost·n·arms, to within 0.1%.
+
+    ``cost`` is the price of one observation. ``scale`` turns a unit of loss into the same
+    currency: for a conversion rate, the users to come times a conversion's worth.
+
+    >>> from priorwise import BinomialModel, SquareLoss
+    >>> plan(BinomialModel(), SquareLoss(), cost=1, scale=600)
+    Plan(n=8, value=0.0666667, net=32, evpi=0.0833333)
+    """
+    cost, scale = numbers("cost", cost, _PRICE), numbers("scale", scale, _PRICE)
+    actions = list(actions) if isinstance(actions, Iterable) else actions
+    question = question_of(model, loss, actions)
+    shape = common_shape(decisions=question.evpi, cost=cost, scale=scale)
+    price = cost * question.arms / scale
+    members, price = (np.broadcast_to(v, shape).ravel() for v in (question.members(), price))
+    n, bounded = _best_sizes(question, members, price)
+    _require_bounded(bounded.reshape(shape), largest_size(question.model))
+    value, _ = question.worth(members, n)
+    pays = value > price * n
+    n, value = (plain((v * pays).reshape(shape)) for v in (n.astype(np.int64), value))
+    most = plain(np.broadcast_to(question.evpi, shape))
+    net = scale * value - cost * question.arms * n
+    return Plan(n, value, net, most, model, loss, cost, scale, actions)
+
+
+def _require_bounded(bounded: Array, largest: float) -> None:
+    reason = f"more than {largest:,.0f} observations might pay, and that is the most"
+    if largest < MAX_SIZE and not bounded.all():
+        raise InputError(f"At this `cost`, {reason} whose outcomes can be listed. Pool outcomes.")
+    require_answer(bounded, f"{reason} that can be planned. Check the cost and the scale.")
+
+
+def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array, Array]:
+    """Branch and bound, for all members at once; and whether no larger n could beat each.
+
+    The EVSI never falls, so between two tried sizes it is at most its value at the larger.
+    Each member's sizes run from 0 to infinity, where the value is the EVPI.
+    """
+    count, largest = len(members), largest_size(question.model)
+    whose, n = np.repeat(np.arange(count), 2), np.tile([0, np.inf], count)
+    value, spans = np.where(n > 0, question.evpi.ravel()[members][whose], 0), np.zeros(2 * count)
+    for _ in range(MAX_ROUNDS):
+        net = value - price[whose] * n
+        best = np.maximum.reduceat(net, np.flatnonzero(n == 0))[whose]
+        # Nothing beyond this size can beat the best, even at the value of the gap's end.
+        limit = (value[1:] - best[1:] * (1 + SLACK)) / price[whose[1:]]
+        hopeful = (limit > n[:-1] + 1) & (n[1:] > n[:-1] + 1)
+        gap = np.flatnonzero(hopeful & _unresolved(n, net, spans, question.costly))
+        gap = gap[n[gap] < largest]
+        if not gap.size:
+            break
+        low, high = n[gap], n[gap + 1]
+        tried = np.where(high < np.inf, np.sqrt(low * high), np.minimum(4 * low, limit[gap]))
+        tried = np.clip(np.rint(tried), low + 1, np.minimum(high - 1, largest))
+        found = (whose[gap], tried, *question.worth(members[whose[gap]], tried, final=False))
+        whose, n, value, spans = (
+            np.insert(old, gap + 1, new)
+            for old, new in zip((whose, n, value, spans), found, strict=True)
+        )
+    sizes = np.full(count, np.inf)
+    np.minimum.at(sizes, whose[net >= best], n[net >= best])
+    return sizes, ~hopeful[n[1:] == np.inf]
+
+
+def _unresolved(n: Array, net: Array, spans: Array, costly: bool) -> Array:
+    """Gaps that might hide a better size. A smooth EVSI hides one only beside a peak."""
+    peak = (np.diff(net, prepend=-np.inf) >= 0) & (np.diff(net, append=-np.inf) <= 0)
+    ratio = n[1:] / n[:-1]
+    steps = spans[:-1] <= (STAIRCASE / 20 if costly else STAIRCASE)
+    return np.asarray(steps | (ratio > 2.5) | ((peak[1:] | peak[:-1]) & (ratio > 1.015)))

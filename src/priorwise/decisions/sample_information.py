@@ -1,0 +1,209 @@
+"""What it would be worth to see more data before acting."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorwise.decisions import arms as lineup
+from priorwise.decisions.comparing import side_of
+from priorwise.decisions.contest import contest
+from priorwise.decisions.custom import CustomLoss
+from priorwise.decisions.deciding import decide, expected_loss
+from priorwise.decisions.loss import Loss
+from priorwise.decisions.perfect_information import avoidable_loss, evpi
+from priorwise.decisions.regret import Regret
+from priorwise.errors import InputError
+from priorwise.models import BinomialModel, CategoricalModel
+from priorwise.models.outlooks import Outlook
+from priorwise.models.preposterior import checked_size, outlook
+from priorwise.numerics.arrays import Array, Real, plain, quiet
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import common_shape
+from priorwise.numerics.listed_maximum import listed_losses
+from priorwise.numerics.summation import adaptive_sum
+
+ROWS_AT_ONCE = 512
+MAX_ARM_NODES = 4_000_000
+
+
+class Effort(NamedTuple):
+    """How hard to work on one value."""
+
+    tolerance: float
+    """The relative error allowed in an adaptive sum."""
+    nodes: int
+    """The outcomes visited for each arm."""
+
+
+# For a search and for an answer: first for formulas, then for tables and custom losses.
+EFFORTS = {
+    False: (Effort(1e-5, 2400), Effort(1e-10, 38_400)),
+    True: (Effort(1e-2, 200), Effort(1e-6, 1200)),
+}
+
+
+@quiet
+def evsi(
+    model: Any, loss: Loss | Regret, n: ArrayLike, actions: Iterable[Any] | None = None
+) -> Real:
+    """The expected value of sample information: the loss that n more observations would save.
+
+    They are trials, units of exposure, complete lifetimes or values, as the model counts
+    them. Under `Regret` each arm gets n. ``n`` broadcasts against the groups, or against
+    the experiments. Outcomes are summed or integrated over, and never simulated.
+
+    >>> from priorwise import BinomialModel, SquareLoss
+    >>> evsi(BinomialModel(), SquareLoss(), [0, 1, 10]).round(6)
+    array([0.      , 0.027778, 0.069444])
+    """
+    question = question_of(model, loss, actions)
+    sizes = checked_size(question.model, n)
+    shape = common_shape(decisions=question.evpi, n=sizes)
+    members, sizes = (np.broadcast_to(v, shape).ravel() for v in (question.members(), sizes))
+    return plain(question.worth(members, sizes)[0].reshape(shape))
+
+
+def question_of(model: Any, loss: Any, actions: Iterable[Any] | None) -> "Question":
+    """The decisions that more data could inform."""
+    checked_size(model, 0)
+    if isinstance(loss, Regret):
+        return ChoiceOfArm(model, loss, actions)
+    if isinstance(model, CategoricalModel):
+        # About one share, the counts of all other labels say no more than their sum.
+        model = BinomialModel(model.posterior.marginals())
+    return ChoiceOfAction(model, loss, actions)
+
+
+class Question(ABC):
+    """A batch of decisions, which are numbered as its *members*."""
+
+    model: Any
+    evpi: Array
+    costly: bool
+    """Whether each possible posterior takes a table or a search."""
+    arms = 1
+
+    def members(self) -> Array:
+        """The number of each decision, in the shape of the batch."""
+        return np.arange(self.evpi.size).reshape(self.evpi.shape)
+
+    def worth(self, members: Array, n: Array, *, final: bool = True) -> tuple[Array, Array]:
+        """The EVSI of each member at its n, and how many outcomes that n has."""
+        values, spans = np.zeros((2, len(n)))
+        asked, most = np.flatnonzero(n > 0), self.evpi.ravel()[members]
+        rows = max(ROWS_AT_ONCE // (self.arms * (16 if self.costly else 1)), 1)
+        for start in range(0, len(asked), rows):
+            part = asked[start : start + rows]
+            effort = EFFORTS[self.costly][final]
+            values[part], spans[part] = self._worth(members[part], n[part], effort)
+        return values.clip(0, most), spans
+
+    @abstractmethod
+    def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]: ...
+
+
+class ChoiceOfAction(Question):
+    """Any loss on one belief: the worth is what changing one's action would save."""
+
+    def __init__(self, model: Any, loss: Loss, actions: Iterable[Any] | None) -> None:
+        self.now = decide(model.posterior, loss, actions)
+        self.evpi = np.asarray(avoidable_loss(self.now))
+        self.model = model.broadcast_to(self.evpi.shape)
+        self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
+        self.costly = isinstance(loss, CustomLoss) or lineup.is_tabulated(self.now.belief)
+
+    def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
+        future = outlook(self.model, members, n)
+        edges = future.edges()
+
+        def saving(outcome: Array, row: Array) -> Array:
+            posteriors, p = future[row].after(outcome)
+            possible = np.flatnonzero(p > 0)
+            if possible.size:
+                whose = members[row][possible // future.branches]
+                p[possible] *= self._saving(posteriors[possible], whose)
+            return np.asarray(p.reshape(len(row), -1).sum(axis=1))
+
+        def terms(outcome: Array, row: Array) -> Any:
+            # A custom loss is not known to be safe in threads.
+            threads = not isinstance(self.loss, CustomLoss)
+            return blockwise(saving, outcome, row, cells=future.cells, threads=threads)
+
+        if future.smooth:
+            noise = 1e-4 * effort.tolerance * abs(np.ravel(self.now.expected_loss)[members])
+            floor = np.maximum(noise, 1e-13 * self.evpi.ravel()[members])
+            values = adaptive_sum(terms, edges, future.step, effort.tolerance, floor)
+        else:
+            values = _summed(terms, future.spans(edges).astype(np.intp))
+        return values, future.spans(edges)
+
+    def _saving(self, posteriors: Any, members: Array) -> Array:
+        loss = self.loss[members] if self.loss.batch_shape else self.loss
+        staying = expected_loss(posteriors, loss, np.ravel(self.now.action)[members])
+        return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
+
+
+def _summed(terms: Callable[[Array, Array], Array], counts: Array) -> Array:
+    """The total of each row's terms from 0 up to its count, a million at a time."""
+    starts, total = np.cumulative_sum(counts, include_initial=True), np.zeros(len(counts))
+    for first in range(0, starts[-1], 2**20):
+        place = np.arange(first, min(first + 2**20, starts[-1]))
+        row = np.searchsorted(starts, place, side="right") - 1
+        total += np.bincount(row, terms(1.0 * (place - starts[row]), row), len(counts))
+    return total
+
+
+class ChoiceOfArm(Question):
+    """Independent arms: the worth is the regret among their future posterior means."""
+
+    def __init__(self, model: Any, loss: Regret, actions: Iterable[Any] | None) -> None:
+        belief = model.posterior
+        if isinstance(model, CategoricalModel) or lineup.is_shared(belief):
+            raise InputError(
+                "Planning a choice needs independent arms, but data on one of these would speak "
+                'of the others too. For a learned prior use "ml", as in --prior "learn(ml)".'
+            )
+        self.evpi = np.asarray(evpi(belief, loss, actions))
+        self.arms = common_shape(arms=belief, costs=loss.costs)[-1]
+        self.model = model.broadcast_to((*self.evpi.shape, self.arms))
+        self.costs = np.broadcast_to(loss.costs, self.model.batch_shape).reshape(-1, self.arms)
+        self.side, self.costly = side_of(loss.lower_is_better), lineup.is_tabulated(belief)
+
+    def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
+        arms = members[:, None] * self.arms + np.arange(self.arms)
+        future = outlook(self.model, arms.ravel(), np.repeat(n, self.arms))
+        costs = self.costs[members]
+        if (means := future.future_mean()) is not None:
+            _, losses = contest(means.reshape(arms.shape), costs, self.side)
+            return losses.min(axis=1), np.full(len(n), np.inf)
+        edges, values = future.edges(), np.empty(len(n))
+        spans = future.spans(edges).reshape(arms.shape).max(axis=1)
+        size = min(effort.nodes, max(MAX_ARM_NODES // self.arms, 600))
+
+        def block(rows: Array) -> Array:
+            own = (rows[:, None] * self.arms + np.arange(self.arms)).ravel()
+            return self._regret(future[own], edges[own], costs[rows], size)
+
+        # Experiments with similar numbers of outcomes go together, so that few are padded.
+        octaves = np.ceil(np.log2(np.minimum(spans / size, 2 if future.smooth else np.inf)))
+        for octave in np.unique(octaves):
+            rows = np.flatnonzero(octaves == octave)
+            values[rows] = blockwise(block, rows, cells=self.arms * size * 2**octave)
+        return values, spans
+
+    def _regret(self, future: Outlook, edges: Array, costs: Array, size: int) -> Array:
+        def mean_after(outcome: Array, row: Array) -> tuple[Array, Array]:
+            posteriors, p = future[row].after(outcome)
+            return np.where(p > 0, posteriors.mean(), now[row]), p
+
+        now, (outcomes, weights) = future.belief.mean(), future.nodes(edges, size)
+        rows = np.arange(len(future))[:, None]
+        means, p = blockwise(mean_after, outcomes, rows, cells=future.cells)
+        scores = self.side * means.reshape(*costs.shape, -1) - costs[..., None]
+        order = np.argsort(scores, kind="stable")
+        p = np.take_along_axis((p * weights).reshape(scores.shape), order, axis=-1)
+        scores = np.take_along_axis(scores, order, axis=-1)
+        return np.asarray(listed_losses(scores, p / p.sum(axis=-1, keepdims=True)).min(axis=1))
