@@ -40,8 +40,14 @@ class MultivariateT(Joint):
         """How many numbers the belief is about."""
         return int(self.loc.shape[-1])
 
+    @property
+    def names(self) -> list[str]:
+        """Its marginals: ``"x0"``, ``"x1"`` and so on."""
+        return [f"x{position}" for position in range(self.dimension)]
+
     def marginal(self, name: Any) -> Univariate:
-        """The belief about the number at position ``name``."""
+        """The belief about one of the numbers, by its name or its position."""
+        name = self.names.index(name) if name in self.names else name
         valid = isinstance(name, int | np.integer) and 0 <= name < self.dimension
         require("name", name, valid, f"must be a position from 0 to {self.dimension - 1}")
         loc, width = self.loc[..., name], np.sqrt(self.scale[..., name, name])

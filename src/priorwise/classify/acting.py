@@ -52,9 +52,10 @@ def decided(belief: Discrete, loss: Loss) -> Decision:
         return by_position._replace(action=action, belief=belief)
     scores = pl.Series(list(map(str, belief.values))).cast(pl.Float64, strict=False)
     if scores.has_nulls():
+        cause = shown(belief.values[scores.is_null().arg_true()[0]])
         raise InputError(
-            f"The loss {loss} is about a number, but the cause "
-            f"{shown(belief.values[scores.is_null().arg_true()[0]])} is not one. Give a loss matrix."
+            f"The loss {loss} is about a number, but the cause {cause} is not one. "
+            "Give a loss matrix."
         )
     return decide(belief._with(values=scores.to_numpy()), loss)
 

@@ -67,7 +67,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loss_for(learned.causes, self.loss)
         self.recogniser_, self.classes_ = learned, learned.causes
         self.n_features_in_ = len(learned.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if learned.named:
             self.feature_names_in_ = np.array(learned.names, object)
         return self
@@ -75,12 +75,12 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_log_proba(self, X: Any) -> Array:
         """The log probability of each of ``classes_``, for each row."""
         check_is_fitted(self)
-        return self.recogniser_.log_p(_checked(X), self.method)
+        return self.recogniser_.probabilities(_checked(X), self.method)[0]
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of ``classes_``, for each row."""
-        logs = self.predict_log_proba(X)
-        return np.exp(logs, out=logs)  # type: ignore[no-any-return]
+        check_is_fitted(self)
+        return self.recogniser_.probabilities(_checked(X), self.method)[1]
 
     def decide(self, X: Any) -> Decision:
         """Each row's best action, with its expected loss and whether it is tied."""

@@ -134,7 +134,9 @@ def _from_frame(column: nw.Series[Any]) -> Column:
         if native.dtype == object:
             return _from_array(native.to_numpy(na_value=None))
         codes, distinct = native.factorize()
-        return Labels.of_codes(pl.Series(list(map(_spelled, distinct.tolist())), dtype=str), codes)
+        return Labels.of_codes(
+            pl.Series(list(map(_spelled, distinct.tolist())), dtype=pl.String), codes
+        )
     series = column.to_polars()
     if series.dtype.is_numeric():
         return series.cast(pl.Float64).to_numpy()
@@ -149,10 +151,10 @@ def _from_array(column: Array) -> Column:
         return Labels.of_series(pl.Series(column))
     values = column.tolist()
     kinds = set(map(type, values)) - {type(None)}
-    if all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
+    if bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds):
         return np.array(values, float)
     text = values if kinds == {str} else list(map(_spelled, values))
-    return Labels.of_series(pl.Series(text, dtype=str))
+    return Labels.of_series(pl.Series(text, dtype=pl.String))
 
 
 def _spelled(value: Any) -> str | None:

@@ -46,8 +46,8 @@ class LabelCounts:
         codes *= size
         codes += causes
         new_counts = np.bincount(codes, minlength=size * width).reshape(width, size)[1:].T
-        seen = new_counts.any(axis=0)
-        new_names = column.names.filter(seen)
+        seen = np.flatnonzero(new_counts.any(axis=0))
+        new_names = column.names.gather(seen)
         names = pl.concat([self.names, new_names]).unique(maintain_order=True)
         added, place = len(names) - len(self.names), places(new_names, names)
         counts, marks = np.pad(self.counts, [(0, 0), (0, added)]), np.pad(self.marks, (0, added))

@@ -163,11 +163,11 @@ class Recogniser:
 
         "bayes" integrates the parameters out, and "map" plugs in their likeliest values.
         """
-        return Discrete._of(values=self.causes.astype(object), log_p=self.log_p(table, method))
+        return Discrete.from_logs(self.causes.astype(object), self.probabilities(table, method)[0])
 
     @quiet
-    def log_p(self, table: Any, method: Method = "bayes") -> Array:
-        """The log probability of each cause (columns) for each row."""
+    def probabilities(self, table: Any, method: Method = "bayes") -> tuple[Array, Array]:
+        """The log of the probability of each cause (columns) for each row, and the probability."""
         prior = self.prior(method).log_p[:, None]
         columns = self._columns(table, self.needed)
         size = len(next(iter(columns.values())))
@@ -179,21 +179,23 @@ class Recogniser:
         )
         labels = self._label_evidence(columns, method)
         step = max(2 * BLOCK_CELLS // max(len(numbers), len(prior), 4), 256)
-        result = np.empty((len(prior), size))
+        log_p, p = np.empty((len(prior), size)), np.empty((len(prior), size))
 
         def fill(start: int) -> None:
             rows = slice(start, start + step)
-            logs = result[:, rows]
+            logs = log_p[:, rows]
             logs[:] = prior
             if evidence and normals:
                 logs += normals.log_densities(evidence.standardised(numbers, rows))
             for log_table, codes in labels:
                 logs += log_table.take(codes[rows], axis=1)
             logs -= logs.max(axis=0)
-            logs -= np.log(np.exp(logs).sum(axis=0))
+            total = np.exp(logs, out=p[:, rows]).sum(axis=0)
+            p[:, rows] /= total
+            logs -= np.log(total)
 
         run_all(fill, range(0, size, step), threads=True)
-        return result.T
+        return log_p.T, p.T
 
     def _label_evidence(
         self, columns: dict[str, Column], method: Method

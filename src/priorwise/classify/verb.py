@@ -161,7 +161,7 @@ def _causes(outcomes: pl.Series, table: str) -> tuple[Any, Any]:
     if len(names) < 2:
         found = f"only {shown(names[0])}" if len(names) else "no value"
         raise InputError(
-            f"Column {shown(outcomes.name)} of {table} has {found}. Give rows of at least two causes."
+            f"Column {shown(outcomes.name)} of {table} has {found}. Give two causes or more."
         )
     return np.array(names.to_list(), object), per_row(places(column.names, names), column.codes)
 
@@ -174,7 +174,11 @@ def _read_new(
     carried = [spelled.get(folded(name), name) for name in ids]
     numbers = [name for name in recogniser.needed if name in recogniser.numbers.origins]
     text = [name for name in dict.fromkeys([*recogniser.needed, *carried]) if name not in numbers]
-    return read_table(new, labels=text, numbers=numbers, reading=reading), carried
+    only = bool(text or numbers)
+    whole = read_table(
+        new, labels=text, numbers=numbers, only=only, keep_empty=True, reading=reading
+    )
+    return whole, carried
 
 
 def _answers(ids: pl.DataFrame, causes: Any, p: Any, decision: Decision) -> pl.DataFrame:

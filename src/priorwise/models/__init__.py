@@ -4,6 +4,7 @@ from priorwise.models.base import Model
 from priorwise.models.binomial import BinomialModel
 from priorwise.models.categorical import CategoricalModel
 from priorwise.models.count import CountModel
+from priorwise.models.custom import CustomModel
 from priorwise.models.hypotheses import HypothesesModel
 from priorwise.models.multivariate_normal import MultivariateNormalModel
 from priorwise.models.normal import NormalModel
@@ -15,6 +16,7 @@ __all__ = [
     "BinomialModel",
     "CategoricalModel",
     "CountModel",
+    "CustomModel",
     "ExponentialModel",
     "HypothesesModel",
     "Model",

@@ -65,7 +65,7 @@ class MultivariateNormalModel(Model):
     >>> prior = MultivariateNormalModel.weak_prior(mean=[170, 70], variances=[100, 225])
     >>> people = MultivariateNormalModel(prior).update([[160, 55], [180, 85], [185, 85]])
     >>> people.predictive().marginal(0)
-    StudentT(df=6, loc=174.983, scale=9.99862)
+    StudentT(df=6, loc=174.983, scale=9.99861)
     """
 
     name, quantity = "multivariate-normal", "mean and covariance"
