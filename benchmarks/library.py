@@ -150,31 +150,46 @@ def cases(rng, size):
         ("tiny prior", sparse, 0.02),
     ):
         yield (
-            f"binomial, {name}", data, binomial(pw.Beta(shape, shape)),
-            lambda k, n, shape=shape: scipy_beta(k + shape, n - k + shape), PEER_ROWS,
-        )  # fmt: skip
+            f"binomial, {name}",
+            data,
+            binomial(pw.Beta(shape, shape)),
+            lambda k, n, shape=shape: scipy_beta(k + shape, n - k + shape),
+            PEER_ROWS,
+        )
     yield (
-        "binomial, next 50", middling,
+        "binomial, next 50",
+        middling,
         lambda k, n: pw.BinomialModel().update(successes=k, trials=n).predictive(trials=50),
-        lambda k, n: scipy_count(stats.betabinom(50, k + 1, n - k + 1), lambda x: (50 - x) * (k + 1 + x) / (n + 2)),
+        lambda k, n: scipy_count(
+            stats.betabinom(50, k + 1, n - k + 1), lambda x: (50 - x) * (k + 1 + x) / (n + 2)
+        ),
         300,
-    )  # fmt: skip
+    )
     rates = np.linspace(0.05, 0.95, 10)
     yield (
-        "binomial, 10 listed rates", middling, binomial(pw.Discrete(rates)),
-        lambda k, n: numpy_listed(rates, likelihoods(rates, k, n)), 200_000,
-    )  # fmt: skip
+        "binomial, 10 listed rates",
+        middling,
+        binomial(pw.Discrete(rates)),
+        lambda k, n: numpy_listed(rates, likelihoods(rates, k, n)),
+        200_000,
+    )
     shapes = [(2, 30), (20, 20)]
     yield (
-        "binomial, mixture prior", middling, binomial(pw.Mixture([pw.Beta(*s) for s in shapes])),
-        lambda k, n: scipy_two_betas(shapes, k, n), PEER_ROWS,
-    )  # fmt: skip
+        "binomial, mixture prior",
+        middling,
+        binomial(pw.Mixture([pw.Beta(*s) for s in shapes])),
+        lambda k, n: scipy_two_betas(shapes, k, n),
+        PEER_ROWS,
+    )
     fine, knots = (np.arange(20_000) + 0.5) / 20_000, np.linspace(0, 1, 201)
     heights = 1.2 + np.sin(9 * knots)
     yield (
-        "binomial, grid prior", sparse, binomial(pw.Grid(knots, heights)),
-        lambda k, n: numpy_listed(fine, likelihoods(fine, k, n) * np.interp(fine, knots, heights)), 200,
-    )  # fmt: skip
+        "binomial, grid prior",
+        sparse,
+        binomial(pw.Grid(knots, heights)),
+        lambda k, n: numpy_listed(fine, likelihoods(fine, k, n) * np.interp(fine, knots, heights)),
+        200,
+    )
 
     exposure = 10 ** rng.uniform(-1, 4, size)
     events = (1.0 * rng.poisson(exposure * 10 ** rng.uniform(-2, 1, size)), exposure)
@@ -190,23 +205,31 @@ def cases(rng, size):
         PEER_ROWS,
     )
     yield (
-        "poisson, next", events, lambda k, t: poisson(k, t).predictive(),
-        lambda k, t: scipy_count(stats.nbinom(k + 0.5, t / (1 + t)), lambda x: (k + 0.5 + x) / t), PEER_ROWS,
-    )  # fmt: skip
+        "poisson, next",
+        events,
+        lambda k, t: poisson(k, t).predictive(),
+        lambda k, t: scipy_count(stats.nbinom(k + 0.5, t / (1 + t)), lambda x: (k + 0.5 + x) / t),
+        PEER_ROWS,
+    )
     yield (
-        "exponential, next", events,
+        "exponential, next",
+        events,
         lambda k, t: pw.ExponentialModel().update(events=k + 2, time=t).predictive(),
-        lambda k, t: scipy_beta_prime(1, k + 2.5, t), PEER_ROWS,
-    )  # fmt: skip
+        lambda k, t: scipy_beta_prime(1, k + 2.5, t),
+        PEER_ROWS,
+    )
     moments = (
         np.floor(10 ** rng.uniform(0.7, 5, size)),
         rng.uniform(5, 9, size),
         rng.uniform(1, 9, size),
     )
     yield (
-        "normal", moments, lambda n, m, v: pw.NormalModel().update(count=n, mean=m, variance=v).posterior,
-        lambda n, m, v: scipy_student(n - 1, m, np.sqrt(v / n)), PEER_ROWS,
-    )  # fmt: skip
+        "normal",
+        moments,
+        lambda n, m, v: pw.NormalModel().update(count=n, mean=m, variance=v).posterior,
+        lambda n, m, v: scipy_student(n - 1, m, np.sqrt(v / n)),
+        PEER_ROWS,
+    )
 
     def scipy_revenue(k, m, v):
         n, shape = 30 * k, k * (k + 3) / (v * (k - 1) / m**2 + 4)
@@ -214,10 +237,14 @@ def cases(rng, size):
         return scipy_beta_prime(share, shape, (k + 0.5) / (n + 1) / share * shape * m)
 
     yield (
-        "revenue", moments,
-        lambda k, m, v: pw.RevenueModel().update(count=30 * k, buyers=k, mean=m, variance=v).posterior,
-        scipy_revenue, PEER_ROWS,
-    )  # fmt: skip
+        "revenue",
+        moments,
+        lambda k, m, v: (
+            pw.RevenueModel().update(count=30 * k, buyers=k, mean=m, variance=v).posterior
+        ),
+        scipy_revenue,
+        PEER_ROWS,
+    )
 
 
 def likelihoods(rates, k, n):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.gamma import log_gamma_draws
 from priorwise.beliefs.transformed import Transformed, log_density_at_zero
 from priorwise.numerics.arrays import (
     Flags,
@@ -101,9 +102,8 @@ class BetaPrime(Transformed):
         return branch(exists, Continuous._cumulant, lambda *_: np.inf, self, t)
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
-        return self.scale * np.divide(
-            rng.standard_gamma(self.a, size), rng.standard_gamma(self.b, size)
-        )
+        odds = log_gamma_draws(self.a, size, rng) - log_gamma_draws(self.b, size, rng)
+        return self.scale * np.exp(odds)
 
     def to_scipy(self) -> Any:
         from scipy import stats

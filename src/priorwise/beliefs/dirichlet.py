@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.beta import Beta
+from priorwise.beliefs.gamma import log_gamma_draws
 from priorwise.beliefs.joint import Joint
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.errors import InputError
@@ -96,12 +97,7 @@ class Dirichlet(Joint):
         return plain(np.where(abs(left[..., 0] - 1) < 1e-9, logs.sum(axis=-1), -np.inf))
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
-        # Boosted by one and scaled back in logs, since tiny shapes underflow.
-        full = (*size, len(self.labels))
-        logs = (
-            np.log(rng.standard_gamma(self.alpha + 1, full))
-            - rng.exponential(size=full) / self.alpha
-        )
+        logs = log_gamma_draws(self.alpha, (*size, len(self.labels)), rng)
         weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
         return weights / weights.sum(axis=-1, keepdims=True)
 

@@ -122,3 +122,8 @@ class Gamma(Transformed):
 
         self._require_proper()
         return stats.gamma(self.shape, scale=1 / self.rate)
+
+
+def log_gamma_draws(shape: Real, size: Shape, rng: np.random.Generator) -> Real:
+    """Logs of Gamma draws of rate 1, which at tiny shapes would themselves underflow."""
+    return np.log(rng.standard_gamma(shape + 1, size)) - rng.exponential(size=size) / shape
