@@ -60,6 +60,7 @@ FORMS = {
     "thousands spaces": CLEAN.replace(",", ";").replace("1200", "1\xa0200"),
     "thousands points": CLEAN.replace(",", ";").replace("1200", "1.200,0"),
     "points and exponents": CLEAN.replace("1200", "1.2e3").replace(",3,", ",3.0,"),
+    "row of units": CLEAN.replace("views\n", "views\n,-,-\n"),
     "totals row": CLEAN + "Total,15,4540\n",
     "totals row first": CLEAN.replace("views\n", "views\nGrand Total,15,4540\n"),
     "subtotals": CLEAN.replace("Café", "Subtotal,13,3700\nCafé")
@@ -142,9 +143,24 @@ def test_labels_that_look_like_something_else_are_kept(file):
     ]
 
 
+def test_labels_that_may_be_one_get_a_note(file):
+    with pytest.warns(UserWarning, match='"NA", "na" in column "ad" count as different'):
+        totals(file(CLEAN + "na,1,2\n"))
+
+
+def test_json_lines_as_python_writes_them(file):
+    rows = [{"x": 1.5}, {"x": float("nan")}, {"x": "2"}, {}]
+    assert total(file("\n".join(map(json.dumps, rows)))) == 3.5
+
+
+def test_one_column_has_no_separator(file):
+    study = pw.learn(file("x\nsalt; pepper\nsalt\tsugar\n"), outcome="x")
+    assert study.model.labels.tolist() == ["salt\tsugar", "salt; pepper"]
+
+
 def test_a_company_called_total_is_a_group(file):
-    path = file("id,ad,clicks,views\n7,BP,4,100\n8,Shell,9,300\n9,Total,5,200\n")
-    assert totals(path)[-1] == ("Total", 5, 200)
+    path = file("id,ad,clicks,views\n7,BP,4,100\n8,Shell,9,300\n9,Total,5,150\n")
+    assert totals(path)[-1] == ("Total", 5, 150)
 
 
 def test_a_total_that_does_not_add_up_needs_the_option(file):
@@ -153,6 +169,13 @@ def test_a_total_that_does_not_add_up_needs_the_option(file):
         totals(path)
     assert totals(path, totals="drop") == TOTALS
     assert totals(path, totals="keep")[-1] == ("Total", 14, 4400)
+
+
+def test_a_totals_row_that_counts_labels_or_averages(file):
+    study = pw.learn(file("user,g,x\n1,a,p\n2,a,q\nTotal,,2\n"), outcome="x", by="g")
+    assert study.model.labels.tolist() == ["p", "q"]
+    with pytest.raises(pw.InputError, match="looks like a totals row"):
+        total(file("g,x\na,1\nb,2\nTotal,1.5\n"))
 
 
 def test_a_totals_row_is_not_counted_when_there_are_no_groups(file):

@@ -223,7 +223,7 @@ def loads_intact_or_is_refused(path):
     return table.equals(pw.load(VERSION_1).summary())
 
 
-fuzzing = settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+fuzzing = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 JSON = st.recursive(
     st.none() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (

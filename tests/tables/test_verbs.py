@@ -84,6 +84,16 @@ def test_faults_in_hypotheses(old, new, message, file):
         candy(file((CANDY / "bags.csv").read_text().replace(old, new)))
 
 
+def test_hypotheses_about_numbers_take_numeric_losses(file):
+    dice = file("hypothesis,1,2,3\nlow,.5,.5,0\nhigh,0,.2,.8\n")
+    study = pw.learn(file("roll\n3\n"), outcome="roll", hypotheses=dice)
+    table = study.decide("absolute", on="next", check=pl.DataFrame({"roll": [1, 3]}))
+    assert table.row(0) == (3, pytest.approx(0.2), False, 1)
+    with pytest.raises(pw.InputError, match='The data of die "b" are impossible'):
+        rolls = file("die,roll\na,1\nb,1\nb,3\n")
+        pw.learn(rolls, outcome="roll", by="die", hypotheses=dice).summary()
+
+
 def test_predict_yes_or_no_and_numbers():
     with pytest.warns(PriorwiseWarning, match='No ml prediction for ad "9"'):
         table = ads().predict()
@@ -115,6 +125,11 @@ def test_a_loss_matrix_from_a_file(options, on, file):
     table = pw.learn(LOANS, outcome="end", by="kind", **options).decide(file(COSTS), on=on)
     assert table["action"].to_list() == ["accept", "reject"]
     assert table["expected_loss"].to_list() == exactly(F(1, 2), F(1, 3))
+
+
+def test_a_matrix_may_name_its_actions_in_any_column(file):
+    table = pw.learn(LOANS, outcome="end").decide(file("bad,good,action\n5,0,accept\n0,1,reject\n"))
+    assert table.row(0) == ("reject", pytest.approx(9 / 11), False)
 
 
 def test_a_state_that_the_matrix_lists_is_possible_though_never_seen(file):

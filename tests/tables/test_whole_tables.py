@@ -24,7 +24,7 @@ def test_a_stray_word_does_not_turn_numbers_into_labels(file):
 
 def test_a_header_is_found_with_no_names_to_look_for(file):
     whole = read_table(
-        file("Costs, in euros\n;good;bad\naccept;0;5,5\nreject;1;0\n"), first_is_label=True
+        file("Costs, in euros\n;good;bad\naccept;0;5,5\nreject;1;0\n"), row_names="action"
     )
     assert whole.table.rows() == [("accept", 0, 5.5), ("reject", 1, 0)]
 

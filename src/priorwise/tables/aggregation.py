@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import narwhals as nw
 import polars as pl
 
+from priorwise.errors import InputError
 from priorwise.tables import grouping, limits, rules
 from priorwise.tables.catalogue import Entry
 from priorwise.tables.columns import Columns
@@ -102,6 +103,7 @@ class Pass:
             }
             numbered = [ROW] if isinstance(piece, nw.DataFrame) else []
             rows = piece.select(*numbered, **cells)
+            self._refuse_nested(piece)
             for role, reader in self._readers.items():
                 rows = reader.read(rows, rules.raw(role), role)
             if "outcome" not in self._readers:
@@ -111,6 +113,15 @@ class Pass:
             elif "size" not in self._readers and self.entry.kind is Sums:
                 rows = rows.with_columns(size=nw.lit(1.0))
             yield rows
+
+    def _refuse_nested(self, piece: Frame) -> None:
+        schema = piece.collect_schema()
+        for column in self._found.values():
+            if schema[column].is_nested():
+                raise InputError(
+                    f"Column {shown(column)} of {self.source.name} holds {schema[column]}. "
+                    "Convert it to numbers or text."
+                )
 
     @property
     def _rules(self) -> list[Rule]:

@@ -45,6 +45,8 @@ def _first_of(table: Any, recipe: Recipe, limit: int) -> pl.DataFrame | None:
         rows = to_polars(piece.select(*columns.keys, *roles).drop_nulls(roles).head(limit))
         if entry.outcomes != "numbers":
             read = rows["outcome"].unique()
-            rows = with_meanings(rows, read, measurer.meanings(reader, entry, read))
+            rows = with_meanings(
+                rows, read, recipe.as_outcomes(measurer.meanings(reader, entry, read))
+            )
     ones = {role: pl.lit(1.0) for role in ("size", "weight") if role not in roles}
     return rows.with_columns((labels.tidied(rows[key]) for key in columns.keys), **ones)

@@ -82,7 +82,7 @@ def fit(ledger: Ledger) -> Fit:
             )
         weighted = {} if weights is None else {"weights": weights}
         model = model.learn_prior(prior.method, **weighted)
-    groups = keys.rename(dict(zip(statistics.keys, recipe.columns.by, strict=True)))
+    groups = _titled(keys, recipe)
     fitted = Fit(groups, model, _whole_if_it_is(n.alias("n")), notes)
     notes += _unnamed_note(groups) + _rare_note(recipe, statistics, fitted)
     return Fit(groups, model, fitted.n, notes)

@@ -1,5 +1,6 @@
 """The small tables that state a problem: hypotheses, and loss matrices."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,9 @@ def read_hypotheses(
         [row.pop(special[name]) for row in rows.values()] if name in special else None
         for name in ("prior", "value")
     )
+    if all(re.fullmatch("0|-?[1-9][0-9]{0,14}", name) for name in next(iter(rows.values()))):
+        # Outcomes that are counts or scores can be priced by a numeric loss.
+        rows = {name: {int(x): p for x, p in row.items()} for name, row in rows.items()}
     try:
         return HypothesesModel(rows, prior, values=values), notes
     except InputError as error:
@@ -52,7 +56,7 @@ def read_loss(loss: Any, reading: Reading | None = None) -> tuple[Any, tuple[str
         return LossMatrix(loss), ()
     if not is_path(loss) and not hasattr(loss, "columns"):
         return loss, ()
-    whole = read_table(loss, first_is_label=True, rest_are_numbers=True, reading=_habits(reading))
+    whole = read_table(loss, row_names="action", rest_are_numbers=True, reading=_habits(reading))
     text = whole.table.select(pl.selectors.string()).columns
     actions = next((name for name in text if folded(name) == "action"), text[0])
     rows, notes = _numbers_by_label(whole, actions)

@@ -38,6 +38,13 @@ class Recipe:
         """The only labels that the data may hold, if hypotheses list them."""
         return self.hypotheses and [str(label) for label in self.hypotheses.outcomes]
 
+    def as_outcomes(self, text: pl.Series) -> pl.Series:
+        """Labels as the model has them: hypotheses may list numbers as outcomes."""
+        if self.outcomes is None:
+            return text
+        listed = pl.Series(list(self.hypotheses.outcomes), strict=False)
+        return text.replace_strict(self.outcomes, listed, default=None)
+
     @property
     def entry(self) -> Entry:
         return entry_for(self.model, self.columns)

@@ -79,7 +79,9 @@ class Measurer:
 
     def _as_yes_or_no(self, source: Source, error: CellError) -> Measured:
         """A column of 1 and 0 may go on as yes and no."""
-        if str(error.value).strip().lower() in (*labels.YES, *labels.NO):
+        if not isinstance(error.value, str):
+            raise error
+        if error.value.strip().lower() in (*labels.YES, *labels.NO):
             try:
                 return self._run(source, entry_for("binomial", self.columns))
             except CellError:
@@ -105,11 +107,21 @@ class Measurer:
         statistics = statistics.tidied()
         if entry.outcomes == "yes/no":
             statistics = _successes(statistics)
+        statistics = _without_phantoms(statistics, entry)
+        notes += self._lookalike_notes(statistics)
         if reader.left_out:
             names = " or ".join(map(shown, self.columns.roles.values()))
             rows = counted(reader.left_out, "row")
             notes += (f"Left out {rows} of {source.name} with no value in {names}.",)
         return Measured(entry.model, statistics, reader.rows, reader.left_out, notes)
+
+    def _lookalike_notes(self, statistics: Statistics) -> tuple[str, ...]:
+        return tuple(
+            f"{listed([shown(label) for label in alike])} in column "
+            f"{shown(self.columns.names[column])} count as different labels."
+            for column in statistics.labelled
+            if (alike := labels.lookalikes(statistics.table[column]))
+        )
 
     def _stray_labels_note(self, text: pl.Series) -> str:
         strays = text.filter(~_are_yes_or_no(text)).sort()
@@ -202,6 +214,15 @@ def _interpreted(
 def _without_missing(tally: Statistics) -> Statistics:
     count = pl.col("count") * pl.col("outcome").is_not_null()
     return replace(tally, table=tally.table.with_columns(count).drop("rows"))
+
+
+def _without_phantoms(statistics: Statistics, entry: Entry) -> Statistics:
+    """A group with no name and no data comes from a row of units or remarks."""
+    if not any(statistics.table[key].has_nulls() for key in statistics.keys):
+        return statistics
+    unnamed = pl.all_horizontal(pl.col(statistics.keys).is_null())
+    n = pl.col("trials") if entry.outcomes == "yes/no" else entry.n
+    return replace(statistics, table=statistics.table.filter(~unnamed | (n > 0)))
 
 
 def _successes(tally: Statistics) -> Statistics:

@@ -16,7 +16,7 @@ from priorwise.tables.wording import counted, shown
 
 
 class CellError(InputError):
-    """One cell is wrong. ``value`` is the cell as it was read."""
+    """One cell is wrong. ``value`` is the cell as it was read, if it is an outcome."""
 
     def __init__(self, message: str, value: Any = None) -> None:
         super().__init__(message)
@@ -79,7 +79,8 @@ def explain(rows: Frame, rules: Sequence[Rule], table: str, names: Mapping[str, 
     }
     more = f" At least {counted(count - 1, 'more row')} too." if count > 1 else ""
     message = f"{cells[rule.role]} {rule.fault.format_map(cells)}{more}"
-    return CellError(f"{_place(row, table, names)}: {message}", row[raw(rule.role)])
+    outcome = row[raw(rule.role)] if rule.role == "outcome" else None
+    return CellError(f"{_place(row, table, names)}: {message}", outcome)
 
 
 def _cell(value: Any) -> str:

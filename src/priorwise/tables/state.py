@@ -8,7 +8,6 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-import priorwise
 from priorwise.errors import InputError
 from priorwise.tables.catalogue import entry_for
 from priorwise.tables.columns import Columns
@@ -39,7 +38,6 @@ def write_state(ledger: Ledger, file: BinaryIO) -> None:
     habits = recipe.reading.as_habits()
     about = {
         "format_version": FORMAT_VERSION,
-        "written_by": f"priorwise {priorwise.__version__}",
         "model": recipe.model,
         "chosen": recipe.chosen,
         "prior": encoded(recipe.prior),

@@ -34,9 +34,10 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empt
     lines = _head_lines(stream, name)
     separator, rows, ends, top = _find_header(lines, wanted, name)
     columns = header.column_names(rows[top], name)
-    has_commas = any(b"," in line for line in lines[ends[top] :])
-    if len(columns) == 1:
-        separator = _NO_SEPARATOR if has_commas and not _padded(rows) else separator
+    decimal = "." if separator == "," else None
+    if len(columns) == 1 and not _padded(rows):
+        separator = _NO_SEPARATOR
+        decimal = None if any(b"," in line for line in lines[ends[top] :]) else "."
     start = sum(map(len, lines[: ends[top]]))
     tail = _tail_lines(stream, start)
     layout = _Layout(
@@ -53,7 +54,6 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empt
     notes = header.skipped_note(rows[:top], name)
     if remarks := [shown(line) for line in layout.footers if line[0] not in "#`"]:
         notes += (f"Skipped the text below the table in {name}: {listed(remarks)}.",)
-    decimal = "." if separator == "," else None
     if streams.length(stream) <= source.SMALL_BYTES:
         table = pl.concat(map(layout.parser(dict.fromkeys(columns)), layout.blocks()))
         return source.in_memory(name, table, decimal=decimal, notes=notes)

@@ -8,6 +8,7 @@ import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables.reading import source
+from priorwise.tables.reading.header import DOT
 from priorwise.tables.reading.source import ROW, Frame, Source, Wanted
 
 _NAME = "the table"
@@ -18,6 +19,8 @@ def read_frame(native: Any) -> Source:
     if isinstance(native, pl.LazyFrame):
         return read_lazy(native, _NAME, first_row=0)
     frame = _wrapped(native)
+    if frame.implementation.is_spark_like():
+        frame = _wrapped(native.toDF(*(name.replace(".", DOT) for name in frame.columns)))
     names = {str(name): name for name in frame.columns}
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:

@@ -10,6 +10,8 @@ from priorwise.tables import limits
 from priorwise.tables.wording import choices_hint, counted, shown
 
 HEAD_ROWS = 1000
+# Stands for "." in Spark's column names, where a true dot reaches into a struct.
+DOT = "\N{ONE DOT LEADER}"
 Rows = Sequence[Sequence[str]]
 
 _NUMBER = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
@@ -20,7 +22,7 @@ def tidied(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    return " ".join(tidied(name).casefold().split())
+    return " ".join(tidied(name).replace(DOT, ".").casefold().split())
 
 
 def find_column(wanted: str, columns: Sequence[str], table: str) -> str:

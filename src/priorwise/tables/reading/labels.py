@@ -12,6 +12,8 @@ NO = ["no", "n", "false", "f", "nein", "non", "falsch", "faux"]
 # Among labels, only these mean "no value": NA is also Namibia, and None an answer.
 NO_LABEL = ["", "n/a", "#n/a"]
 MISSING = [*NO_LABEL, "na", "n.a.", "nan", "null", "none", "<na>", "\\n", *"-–—?."]
+# Among more labels than this, such pairs are ids, in which case matters.
+_MOST_COMPARED = 20_000
 SPREADSHEET_ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)$"
 
 
@@ -25,6 +27,16 @@ def tidied(labels: pl.Series) -> pl.Series:
         return labels
     bare = labels.str.replace_all(r"^[\s\x00\uFEFF]+|[\s\x00]+$", "")
     return bare.str.normalize("NFC").replace("", None)
+
+
+def lookalikes(labels: pl.Series) -> list[str]:
+    """Some labels that differ only in case, letter width or a final full stop."""
+    if labels.dtype != pl.String or len(labels) > _MOST_COMPARED:
+        return []
+    distinct = labels.unique().drop_nulls().sort()
+    plain = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    alike = plain.filter(plain.is_duplicated())
+    return distinct.filter(plain == alike[0]).to_list() if len(alike) else []
 
 
 def refuse_unfit(labels: pl.Series, place: str) -> None:

@@ -1,6 +1,7 @@
 """Telling what an input is by its contents, and opening it."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,6 +18,8 @@ from priorwise.tables.reading.records import read_records
 from priorwise.tables.reading.source import Reading, Source
 
 PARQUET = b"PAR1"
+# JSON from the first line or, below a comment or a code fence, from the second.
+_RECORDS = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\]]|((#|//|```).*\n)?\{\s*")')
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -57,8 +60,7 @@ def open_stream(
 
         return replace(read_spreadsheet(stream, name, wanted, reading), contents=stream)
     text, notes = streams.as_utf8(stream, name, reading, files)
-    start = b"".join(streams.head(text, 200).removeprefix(b"\xef\xbb\xbf").split())
-    if start.startswith((b'{"', b"[{", b"[]")):
+    if _RECORDS.match(streams.head(text, 1000)):
         opened = read_records(text, name)
     else:
         opened = read_delimited(text, name, wanted, reading.keep_empty)

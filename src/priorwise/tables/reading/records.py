@@ -54,13 +54,19 @@ def _fields(lines: bytes, name: str) -> list[str]:
 
 
 def _parse(block: bytes, columns: Sequence[str], name: str, row: int) -> pl.DataFrame:
+    schema = dict.fromkeys(columns, pl.String)
     try:
-        table = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
-    except pl.exceptions.PolarsError as error:
-        for _ in _records(block, name, row):
-            pass
-        raise InputError(f"{name} cannot be read as JSON Lines: {error}") from None
+        table = pl.read_ndjson(block, schema=schema)
+    except pl.exceptions.PolarsError:
+        # Python's reader names the faulty row, and takes the NaN that Python writes.
+        records = _records(block, name, row)
+        cells = [[_text(record.get(column)) for column in columns] for record in records]
+        table = pl.DataFrame(cells, schema, orient="row")
     return table.with_row_index(ROW, row)
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _records(lines: bytes, name: str, first_row: int) -> Iterator[dict[str, Any]]:

@@ -52,7 +52,7 @@ def without_totals(
     if evidence := _weigh(source, columns, says_total):
         if reading.totals == "drop" or evidence.adds_up(values):
             return _dropping(source, columns, says_total, evidence)
-        if not _count(source, columns, lambda p: says_total(p) & _has_value(values, p)):
+        if not _count(source, columns, lambda p: says_total(p) & _is_data(labels, values, p)):
             return _dropping(source, columns, says_total, evidence)
         if evidence.rows == 1 and evidence.stands_out(values):
             raise InputError(
@@ -83,9 +83,14 @@ def _says_total(columns: Sequence[str], piece: Frame) -> nw.Expr:
     return nw.any_horizontal(never, *found, ignore_nulls=True)
 
 
-def _has_value(columns: Sequence[str], piece: Frame) -> nw.Expr:
-    filled = [~nw.col(name).is_null() & ~_says_total([name], piece) for name in columns]
-    return nw.any_horizontal(nw.lit(not filled), *filled, ignore_nulls=True)
+def _is_data(labels: Sequence[str], values: Sequence[str], piece: Frame) -> nw.Expr:
+    """Whether a row has a value to count, and a group to count it in."""
+
+    def any_of(flags: list[nw.Expr]) -> nw.Expr:
+        return nw.any_horizontal(nw.lit(not flags), *flags, ignore_nulls=True)
+
+    filled = [~nw.col(name).is_null() & ~_says_total([name], piece) for name in values]
+    return any_of(filled) & any_of([~nw.col(name).is_null() for name in labels])
 
 
 def _is_unnamed(column: str, piece: Frame) -> nw.Expr:
@@ -104,6 +109,7 @@ class _Column:
     others_total: float
     others_largest: float
     others_nonzero: int
+    others_filled: int
 
     def adds_up(self, suspects: int) -> bool:
         if self.total == 0 or (suspects > 1 and self.largest <= self.others_largest):
@@ -113,6 +119,12 @@ class _Column:
             math.isclose(self.total, level * self.others_total, rel_tol=rounding)
             for level in _LEVELS[:suspects]
         )
+
+    def summarises(self) -> bool:
+        """Whether a lone suspect tops every other row, or is their mean."""
+        mean = self.others_total / self.others_filled
+        is_mean = mean != self.others_largest and math.isclose(self.total, mean, rel_tol=1e-3)
+        return is_mean or self.largest > self.others_largest > 0
 
 
 @dataclass(frozen=True)
@@ -133,12 +145,8 @@ class _Evidence:
         return bool(in_use and in_use <= sums) or 2 * len(sums) > len(filled)
 
     def stands_out(self, values: Sequence[str]) -> bool:
-        """Whether a number in use tops every other row's, or any column is a sum."""
-        return any(
-            column.adds_up(1)
-            or (column.name in values and column.largest > column.others_largest > 0)
-            for column in self.columns
-        )
+        """Whether any column is a sum, or a number in use might summarise its column."""
+        return any(c.adds_up(1) or (c.name in values and c.summarises()) for c in self.columns)
 
 
 def _count(source: Source, columns: list[str], suspects: Suspects) -> int:
@@ -164,7 +172,7 @@ def _weigh(source: Source, columns: list[str], suspects: Suspects) -> _Evidence 
     paired = summed.filter("suspect").join(
         summed.filter(~pl.col("suspect")), on=["name", "mark"], suffix="_others"
     )
-    others = pl.col("total_others", "largest_others", "nonzero_others")
+    others = pl.col("total_others", "largest_others", "nonzero_others", "filled_others")
     found = paired.select("name", "total", "largest", others).rows()
     return _Evidence(count, place, [_Column(*row) for row in found])
 

@@ -40,7 +40,7 @@ def read_table(
     *,
     labels: Sequence[str] = (),
     numbers: Sequence[str] = (),
-    first_is_label: bool = False,
+    row_names: str | None = None,
     rest_are_numbers: bool = False,
     only: bool = False,
     keep_empty: bool = False,
@@ -52,6 +52,7 @@ def read_table(
     come back spelled as asked. Any other column is numbers if most of its cells are,
     and then a cell that is not is an error that names its row. With
     ``rest_are_numbers``, any column with a cell that starts like a number is numbers.
+    ``row_names`` is a column of labels too, and the first if none has that name.
     ``only`` leaves the other columns unread. ``keep_empty`` keeps a row with no values,
     unless it is a blank line or no row with a value follows it in the file.
 
@@ -66,7 +67,8 @@ def read_table(
         asked = {find_column(n, source.columns, source.name): n for n in [*labels, *numbers]}
         columns = [column for column in source.columns if column in asked or not only]
         text = {column for column, name in asked.items() if name in labels}
-        text.update(source.columns[:1] if first_is_label else ())
+        if row_names is not None:
+            text.add(next((c for c in columns if folded(c) == row_names), columns[0]))
         values = [column for column in columns if column not in text]
         source = without_totals(source, sorted(text), values, reading)
         cells = _collected(source, list(source.columns) if keep_empty else columns)

@@ -39,7 +39,8 @@ def realised_losses(
     with np.errstate(all="ignore"):
         if rows.height:
             taken = actions.gather(member).to_numpy()
-            costs = framing.loss_at(member).cost(taken, rows["outcome"].to_numpy())
+            truths = framing.study.ledger.recipe.as_outcomes(rows["outcome"]).to_numpy()
+            costs = framing.loss_at(member).cost(taken, truths)
         total = np.bincount(member, count * costs, fit.size)
         mean = total / np.bincount(member, count, fit.size)
     unchecked = np.flatnonzero(np.isnan(mean) & actions.is_not_null().to_numpy())

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from priorwise import decisions
 from priorwise.errors import InputError
 from priorwise.tables.result import Part, Result
@@ -45,6 +47,8 @@ def decide(
     answers = ask(question, fit).required()
     belief, decision = answers.value
     found = {name: getattr(decision, name) for name in ("action", "expected_loss", "tied")}
+    if belief.is_whole and _are_whole(decision.action):
+        found["action"] = decision.action.astype(np.int64)
     columns = [cells(found, answers.members, fit.size, len(shares) or 1)]
     notes = framing.notes + answers.notes
     if len(shares):
@@ -56,3 +60,7 @@ def decide(
     options: dict[str, Any] = {"loss": framing.loss, "on": on, "next": next, "actions": actions}
     parts = [Part(answers.members, belief, decision)]
     return result("decide", study, columns, notes, parts, check=check, **options)
+
+
+def _are_whole(actions: Any) -> bool:
+    return actions.dtype == float and bool(((actions % 1 == 0) & (abs(actions) < 2**53)).all())

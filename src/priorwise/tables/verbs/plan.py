@@ -58,6 +58,8 @@ def plan(
 
 
 def _for_groups(study: Subject, loss: Any, cost: float, scale: float) -> Result:
+    if study.ledger.recipe.model == "categorical":
+        raise InputError("A plan is about one share. Name its label with --success.")
     framing = framed(study, loss, about_next=False)
     study = framing.study
 
@@ -72,11 +74,6 @@ def _for_groups(study: Subject, loss: Any, cost: float, scale: float) -> Result:
 
 
 def _planned(model: Any, loss: Any, cost: float, scale: float) -> tuple[Any, Any, dict[str, Any]]:
-    belief = model.posterior
     best = decisions.plan(model, loss, cost=cost, scale=scale)
-    evpi = decisions.evpi(belief, loss)
-    return (
-        belief,
-        best,
-        {"evpi": evpi, "n": best.n, "evsi": best.value, "net": best.net},
-    )
+    found = {"evpi": best.evpi, "n": best.n, "evsi": best.value, "net": best.net}
+    return model.posterior, best, found
