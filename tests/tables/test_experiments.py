@@ -134,3 +134,5 @@ def test_plan_for_the_oil_wildcatter(file):
     assert site.plan(costs, cost=10).row(0) == pytest.approx((35, 1, 12.5, 2.5))
     with pytest.raises(pw.InputError, match=r"--loss .* or --arm"):
         site.plan(cost=1)
+    with pytest.raises(pw.InputError, match="go with --arm"):
+        site.plan(costs, cost=1, lower_is_better=True)

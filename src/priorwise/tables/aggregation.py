@@ -157,8 +157,7 @@ class Pass:
         ]
         if isinstance(rows, nw.LazyFrame):
             flagged = rows.with_columns(
-                audit_left_out=lacking.cast(nw.Int64),
-                audit_broken=broken.cast(nw.Int64),
+                audit_left_out=lacking.cast(nw.Int64), audit_broken=broken.cast(nw.Int64)
             )
             return flagged.with_columns(blanked).select(*kept, *_AUDIT[1:])
         left_out, faults = rows.select(lacking.sum().alias("a"), broken.sum()).row(0)

@@ -11,15 +11,7 @@ from priorwise.errors import InputError
 from priorwise.tables import limits
 from priorwise.tables.columns import Columns
 from priorwise.tables.rules import Rule, not_negative, whole
-from priorwise.tables.statistics import (
-    OUTCOME,
-    SIZE,
-    Moments,
-    Sample,
-    Statistics,
-    Sums,
-    Tally,
-)
+from priorwise.tables.statistics import OUTCOME, SIZE, Moments, Sample, Statistics, Sums, Tally
 from priorwise.tables.wording import choices_hint, shown
 
 Totals = Mapping[str, pl.Expr]
@@ -66,11 +58,7 @@ ENTRIES = (
         "binomial",
         Sums,
         flags=("trials",),
-        rules=(
-            whole("outcome"),
-            whole("size"),
-            Rule("outcome", OUTCOME > SIZE, _MORE_THAN_TRIALS),
-        ),
+        rules=(whole("outcome"), whole("size"), Rule("outcome", OUTCOME > SIZE, _MORE_THAN_TRIALS)),
         terms={"successes": OUTCOME, "trials": SIZE},
         totals=_columns("successes", "trials"),
         n=pl.col("trials"),
@@ -113,11 +101,7 @@ ENTRIES = (
         Sums,
         flags=("se",),
         rules=(Rule("size", SIZE < 1e-150, "is not above 0, as an error must be."),),
-        terms={
-            "precision": 1 / (SIZE * SIZE),
-            "weighted": OUTCOME / (SIZE * SIZE),
-            "count": _ONE,
-        },
+        terms={"precision": 1 / (SIZE * SIZE), "weighted": OUTCOME / (SIZE * SIZE), "count": _ONE},
         totals={
             "estimate": (pl.col("weighted") / _PRECISION).fill_nan(0.0),
             "standard_error": _PRECISION**-0.5,

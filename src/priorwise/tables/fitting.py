@@ -1,5 +1,6 @@
 """From statistics to a model: one batch, with a member for each group."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -68,10 +69,7 @@ def fit(ledger: Ledger) -> Fit:
         weights, notes = None, ()
     else:
         table, weights, notes = _per_member(recipe, statistics.table)
-        keys, n = (
-            table.select(statistics.keys),
-            table.select(recipe.entry.n).to_series(),
-        )
+        keys, n = (table.select(statistics.keys), table.select(recipe.entry.n).to_series())
         totals = {t.name: t.to_numpy() for t in table.select(**recipe.entry.totals)}
         model = _blank_model(recipe, prior).update(**totals)
     if isinstance(prior, notation.LearnPrior):
@@ -164,11 +162,24 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
         counts[column.to_numpy(), rows["member"].to_numpy()] = rows["count"].to_numpy()
     settings = {"labels": outcomes} if recipe.model == "categorical" else {}
     model = _blank_model(recipe, prior, **settings)
-    return (
-        keys,
-        model.update(counts=dict(zip(outcomes, counts, strict=True))),
-        pl.Series(n),
-    )
+    try:
+        model = model.update(counts=dict(zip(outcomes, counts, strict=True)))
+    except InputError as error:
+        raise _by_name(error, Fit(_titled(keys, recipe), model, pl.Series(n), ())) from None
+    return keys, model, pl.Series(n)
+
+
+def _titled(keys: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
+    return keys.rename(dict(zip(recipe.columns.keys, recipe.columns.by, strict=True)))
+
+
+def _by_name(error: InputError, fitted: Fit) -> InputError:
+    """A model knows a group only by its index, and the user only by its labels."""
+
+    def named(index: re.Match[str]) -> str:
+        return f" of {fitted.named([int(index[1])])}" if fitted.groups.width else ""
+
+    return InputError(re.sub(r" at index (\d+)", named, str(error), count=1))
 
 
 def _outcomes(recipe: Recipe, seen: pl.Series, prior: Any) -> list[Any]:

@@ -33,10 +33,7 @@ def group_count(rows: nw.DataFrame[Any], keys: Sequence[str]) -> int:
 
 
 def aggregated(
-    rows: nw.DataFrame[Any],
-    keys: Sequence[str],
-    columns: Sequence[nw.Expr],
-    exact: bool,
+    rows: nw.DataFrame[Any], keys: Sequence[str], columns: Sequence[nw.Expr], exact: bool
 ) -> pl.DataFrame:
     """``exact`` says that only whole numbers are added, so order cannot matter."""
     if not rows.implementation.is_polars():

@@ -136,11 +136,7 @@ class Study:
         name the experiments. ``costs`` maps arms to their cost, in the outcome's units.
         A ``control`` arm adds ``p_beats_control lift lift_low lift_high``.
         """
-        options: dict[str, Any] = {
-            "by": by,
-            "costs": costs,
-            "lower_is_better": lower_is_better,
-        }
+        options: dict[str, Any] = {"by": by, "costs": costs, "lower_is_better": lower_is_better}
         return self._table(verbs.compare(self, arm, control=control, mass=mass, hdi=hdi, **options))
 
     def plan(
@@ -160,11 +156,7 @@ class Study:
         value when the decision is worth ``scale`` times its loss. Give ``loss`` for a
         decision about each group, or ``arm`` for a choice among arms, as in `compare`.
         """
-        options: dict[str, Any] = {
-            "by": by,
-            "costs": costs,
-            "lower_is_better": lower_is_better,
-        }
+        options: dict[str, Any] = {"by": by, "costs": costs, "lower_is_better": lower_is_better}
         return self._table(verbs.plan(self, loss, cost=cost, scale=scale, arm=arm, **options))
 
     def update(self, source: Any, **options: Any) -> "Study":

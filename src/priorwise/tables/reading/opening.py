@@ -42,11 +42,7 @@ def open_source(table: Any, wanted: Sequence[str], reading: Reading, files: Exit
 
 
 def open_stream(
-    stream: BinaryIO,
-    name: str,
-    wanted: Sequence[str],
-    reading: Reading,
-    files: ExitStack,
+    stream: BinaryIO, name: str, wanted: Sequence[str], reading: Reading, files: ExitStack
 ) -> Source:
     magic = streams.head(stream, 4)
     if magic == PARQUET:

@@ -82,10 +82,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _sheets(
-    workbook: calamine.CalamineWorkbook,
-    name: str,
-    wanted: Sequence[str],
-    asked: str | int | None,
+    workbook: calamine.CalamineWorkbook, name: str, wanted: Sequence[str], asked: str | int | None
 ) -> list[calamine.CalamineSheet]:
     """The sheets that could be meant, the likeliest first."""
     if asked is not None:

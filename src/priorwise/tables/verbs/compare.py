@@ -9,14 +9,7 @@ import polars as pl
 from priorwise import decisions
 from priorwise.tables.fitting import Fit
 from priorwise.tables.result import Part, Result
-from priorwise.tables.verbs.answering import (
-    Subject,
-    ask,
-    cells,
-    joined,
-    limits_of,
-    result,
-)
+from priorwise.tables.verbs.answering import Subject, ask, cells, joined, limits_of, result
 from priorwise.tables.verbs.experiments import Experiments
 
 _AGAINST_CONTROL = ("p_beats_control", "lift", "lift_low", "lift_high")
@@ -95,10 +88,7 @@ def _against_control(
         text.format(fit.named(positions))
         for text, groups in [
             ("The control is not in the experiment of {}.", without),
-            (
-                "A relative lift has no meaning against {}: it may be 0 or less.",
-                meaningless,
-            ),
+            ("A relative lift has no meaning against {}: it may be 0 or less.", meaningless),
         ]
         if groups and len(positions := np.concatenate(groups))
     ]

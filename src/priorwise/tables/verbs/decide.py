@@ -47,7 +47,7 @@ def decide(
     answers = ask(question, fit).required()
     belief, decision = answers.value
     found = {name: getattr(decision, name) for name in ("action", "expected_loss", "tied")}
-    if belief.is_whole and _are_whole(decision.action):
+    if _are_whole(decision.action) and belief.is_whole:
         found["action"] = decision.action.astype(np.int64)
     columns = [cells(found, answers.members, fit.size, len(shares) or 1)]
     notes = framing.notes + answers.notes

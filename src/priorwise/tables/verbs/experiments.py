@@ -97,7 +97,7 @@ class Experiments:
             costs = dict(zip(names, costs, strict=True))
         each = np.zeros(len(self.arms), object)
         for label, cost in costs.items():
-            each[self.is_arm(label, "The cost of")] = cost
+            each[self.is_arm(label, "--costs")] = cost
         return np.asarray(numbers("costs", each.tolist()))
 
 

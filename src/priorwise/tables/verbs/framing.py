@@ -32,11 +32,7 @@ def framed(study: Subject, given: Any, about_next: bool) -> Framed:
     if not isinstance(loss, Loss):
         raise InputError(f'`loss` must be a loss, a table or text like "square", not {loss!r}.')
     if not isinstance(loss, LossMatrix):
-        if recipe.model != "categorical" and loss.batch_shape not in (
-            (),
-            (1,),
-            (study.fit.size,),
-        ):
+        if recipe.model != "categorical" and loss.batch_shape not in ((), (1,), (study.fit.size,)):
             raise InputError(
                 f"The loss has parameters of shape {loss.batch_shape}, but there are "
                 f"{study.fit.size:,} groups. Give one value, or one for each group."

@@ -35,6 +35,8 @@ def plan(
             "arms, but not both."
         )
     elif loss is not None:
+        if lower_is_better or by is not None or not np.array_equal(costs, 0):
+            raise InputError("--costs and --lower-is-better go with --arm, not with --loss.")
         return _for_groups(study, loss, cost, scale)
     experiments = Experiments.of(study, arm, by)
     study, each_cost = experiments.study, experiments.costs(costs)
@@ -47,11 +49,7 @@ def plan(
     starts = experiments.starts
     found = [(np.searchsorted(starts, p.members[:, 0]), p.value[2]) for p in plans]
     parts = [Part(p.members, *p.value[:2]) for p in plans]
-    options = {
-        "arm": experiments.arms.name,
-        "costs": costs,
-        "lower_is_better": lower_is_better,
-    }
+    options = {"arm": experiments.arms.name, "costs": costs, "lower_is_better": lower_is_better}
     groups = study.fit.groups[starts][:, :-1]
     columns = [joined(found, len(starts))]
     return result("plan", study, columns, notes, parts, groups, cost=cost, scale=scale, **options)

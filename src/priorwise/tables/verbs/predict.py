@@ -8,14 +8,7 @@ import polars as pl
 from priorwise.errors import InputError
 from priorwise.tables.choice import MEANS
 from priorwise.tables.result import Part, Result
-from priorwise.tables.verbs.answering import (
-    Subject,
-    ask,
-    cells,
-    labelled,
-    limits_of,
-    result,
-)
+from priorwise.tables.verbs.answering import Subject, ask, cells, labelled, limits_of, result
 from priorwise.tables.wording import shown
 
 METHODS = ("bayes", "map", "ml")
@@ -62,10 +55,7 @@ def predict(
     options: dict[str, Any] = {"next": next, "mass": mass, "hdi": hdi}
     # A group with no answer at all needs no word on its plug-in predictions.
     alike = [len(part.members) == len(parts[0].members) for part in parts]
-    said = [
-        *notes[0],
-        *(n for same, ns in zip(alike, notes, strict=True) if not same for n in ns),
-    ]
+    said = [*notes[0], *(n for same, ns in zip(alike, notes, strict=True) if not same for n in ns)]
     return result("predict", study, columns, said, parts, **options)
 
 

@@ -7,14 +7,7 @@ import polars as pl
 
 from priorwise.numerics.arrays import TIE
 from priorwise.tables.result import Part, Result
-from priorwise.tables.verbs.answering import (
-    Subject,
-    ask,
-    cells,
-    labelled,
-    limits_of,
-    result,
-)
+from priorwise.tables.verbs.answering import Subject, ask, cells, labelled, limits_of, result
 
 _COLUMNS = ("mean", "median", "map", "ml", "sd", "low", "high")
 
@@ -66,10 +59,7 @@ def _of_hypotheses(study: Subject) -> Result:
     each = len(model.hypotheses)
     table = cells(found, members, fit.size, each)
     is_ml = pl.when(pl.Series(has_data.repeat(each))).then("is_ml")
-    columns = [
-        labelled("hypothesis", model.hypotheses, fit.size),
-        table.with_columns(is_ml),
-    ]
+    columns = [labelled("hypothesis", model.hypotheses, fit.size), table.with_columns(is_ml)]
     return result("learn", study, columns, (), [Part(members, posterior)])
 
 
