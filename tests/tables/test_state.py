@@ -146,6 +146,14 @@ def test_a_newer_format_is_refused_by_name(state):
         pw.load(rewritten(state, state, format_version=2))
 
 
+def test_every_changed_byte_of_the_pages_is_noticed(file):
+    intact = VERSION_1.read_bytes()
+    for place in range(0, 400, 4):
+        changed = intact[:place] + bytes([intact[place] ^ 0x80]) + intact[place + 1 :]
+        with pytest.raises(pw.InputError, match="damaged or edited"):
+            pw.load(file(changed, "s"))
+
+
 def test_version_1_opens_for_ever():
     table = pw.load(VERSION_1).summary()
     assert table["ad", "n"].rows() == [("007", 30), ("NA", 8)]
@@ -241,6 +249,6 @@ def test_damaged_bytes(file, start, length, patch):
 
 
 @fuzzing
-@given(st.sampled_from(["format_version", "model", "prior", "columns", "inputs", "checksum"]), JSON)
+@given(st.sampled_from(["format_version", "model", "prior", "columns", "inputs", "sha256"]), JSON)
 def test_damaged_descriptions(tmp_path, key, value):
     assert loads_intact_or_is_refused(rewritten(VERSION_1, tmp_path / "s", **{key: value}))

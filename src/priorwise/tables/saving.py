@@ -15,9 +15,10 @@ from priorwise.tables import agreement
 from priorwise.tables.gathering import Account
 from priorwise.tables.ledger import Ledger, combined
 from priorwise.tables.reading import streams
+from priorwise.tables.sealing import is_state
 from priorwise.tables.state import read_state, write_state
 from priorwise.tables.wording import listed
-from priorwise.tables.writing import replacing, state_metadata
+from priorwise.tables.writing import replacing
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def locked(path: Any) -> Iterator[None]:
 
 def refuse_data_file(path: Any) -> None:
     """A state replaces only a state, or an empty file: anything else may be data."""
-    if _is_filled(path) and state_metadata(Path(path).expanduser()) is None:
+    if _is_filled(path) and not is_state(Path(path).expanduser()):
         raise InputError(
             f"--save {path} would overwrite a file that is not a state, such as input "
             "data. Name a new file."

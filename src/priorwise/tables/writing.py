@@ -12,8 +12,8 @@ import polars as pl
 
 from priorwise.errors import InputError, PriorwiseError
 from priorwise.tables.reading import is_path
+from priorwise.tables.sealing import is_state
 
-STATE_KEY = "priorwise"
 _FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"
 _NUMBER = r"^[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?%?$"
 
@@ -63,7 +63,7 @@ def check_output(path: Any, inputs: Iterable[Any] = ()) -> None:
     for other in filter(is_path, inputs):
         if is_same_file(target, other):
             raise InputError(f"--output {path} would overwrite an input. Name a new file.")
-    if target.is_file() and state_metadata(target) is not None:
+    if target.is_file() and is_state(target):
         raise InputError(f"--output {path} would overwrite a state. Name a new file.")
     if target.suffix.lower() not in (".csv", ".json", ".parquet", ".html"):
         raise InputError(f"--output {path} must end in .csv, .json, .parquet or .html.")
@@ -78,17 +78,6 @@ def is_same_file(target: Path, other: Any) -> bool:
         return target.samefile(Path(other).expanduser())
     except OSError:
         return other != "-" and target.resolve() == Path(other).expanduser().resolve()
-
-
-def state_metadata(file: Path | BinaryIO | bytes) -> str | None:
-    """The description that makes a Parquet file a state, if it is one."""
-    try:
-        if isinstance(file, Path):
-            with file.open("rb") as stream:
-                return state_metadata(stream)
-        return pl.read_parquet_metadata(file).get(STATE_KEY)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        return None
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from priorwise.tables.reading.frames import read_frame, read_lazy
 from priorwise.tables.reading.records import read_records
 from priorwise.tables.reading.source import Reading, Source
 
-PARQUET = b"PAR1"
+_PARQUET = b"PAR1"
 # JSON from the first line or, below a comment or a code fence, from the second.
 _RECORDS = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\]]|((#|//|```).*\n)?\{\s*")')
 _ZIP = b"PK\x03\x04"
@@ -45,7 +45,7 @@ def open_stream(
     stream: BinaryIO, name: str, wanted: Sequence[str], reading: Reading, files: ExitStack
 ) -> Source:
     magic = streams.head(stream, 4)
-    if magic == PARQUET:
+    if magic == _PARQUET:
         return replace(_read_parquet(stream, name), contents=stream)
     if magic == _OLD_EXCEL:
         raise InputError(
