@@ -7,6 +7,7 @@ Narwhals expressions, run by the source's engine. Merges are Polars, on their re
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import narwhals as nw
 import polars as pl
@@ -37,14 +38,16 @@ class Statistics:
         tables = [self.table, *(other.table for other in others)]
         for column in self.labelled:
             tables = labels.of_one_type(tables, column)
-        return replace(self, table=self._combine(pl.concat(tables)))
+        # Streaming is quicker, but adds in any order. With two terms, that cannot show.
+        engine: Literal["streaming", "in-memory"] = "streaming" if len(tables) == 2 else "in-memory"
+        return replace(self, table=self._combine(pl.concat(tables).lazy()).collect(engine=engine))
 
     def tidied(self) -> "Statistics":
         """With labels that differ only in spaces or Unicode form made one."""
         tidy = [labels.tidied(self.table[column]) for column in self.labelled]
-        if all(column.equals(self.table[column.name]) for column in tidy):
-            return replace(self, table=self.table.with_columns(tidy))
-        return replace(self, table=self._combine(self.table.with_columns(tidy)))
+        renamed = replace(self, table=self.table.with_columns(tidy))
+        unchanged = all(column.equals(self.table[column.name]) for column in tidy)
+        return renamed if unchanged else renamed.merged()
 
     def in_order(self) -> "Statistics":
         return replace(self, table=labels.in_order(self.table, self.labelled))
@@ -53,10 +56,10 @@ class Statistics:
     def labelled(self) -> tuple[str, ...]:
         return self.keys
 
-    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         raise NotImplementedError
 
-    def _grouped(self, rows: pl.DataFrame, *columns: pl.Expr) -> pl.DataFrame:
+    def _grouped(self, rows: pl.LazyFrame, *columns: pl.Expr) -> pl.LazyFrame:
         if not self.labelled:
             return rows.select(*columns)
         return rows.group_by(self.labelled).agg(*columns)
@@ -72,7 +75,7 @@ class Sums(Statistics):
             terms |= {"weights": WEIGHT, "rows": (WEIGHT > 0).cast(nw.Float64)}
         return Reduction(terms, [nw.col(name).sum() for name in terms])
 
-    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         return self._grouped(rows, pl.exclude(self.keys).sum())
 
 
@@ -107,7 +110,7 @@ class Moments(Statistics):
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
         squares = pl.col("squares") * (pl.col("count") - 1).clip(0)
-        return cls(_exact_if_constant(table.with_columns(squares)), keys)
+        return cls(_exact_if_constant(table.lazy().with_columns(squares)).collect(), keys)
 
     @classmethod
     def from_tally(cls, tally: "Tally") -> "Statistics":
@@ -123,7 +126,7 @@ class Moments(Statistics):
         )
         return cls(rows, tally.keys).merged()
 
-    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         count, mean = pl.col("count"), pl.col("mean")
         centre = ((count * mean).sum() / count.sum()).fill_nan(0.0)
         centred = rows.with_columns(
@@ -157,7 +160,7 @@ class Tally(Statistics):
     def labelled(self) -> tuple[str, ...]:
         return (*self.keys, "outcome")
 
-    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         return self._grouped(rows, pl.exclude(self.labelled).sum())
 
 
@@ -168,11 +171,11 @@ class Sample(Tally):
     def labelled(self) -> tuple[str, ...]:
         return self.keys
 
-    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         return rows
 
 
-def _exact_if_constant(moments: pl.DataFrame) -> pl.DataFrame:
+def _exact_if_constant(moments: pl.LazyFrame) -> pl.LazyFrame:
     """Rounding must not give equal values a spread."""
     mean, squares, low, high = (
         pl.col(name).fill_nan(None).fill_null(0.0) for name in Moments.COLUMNS[2:]
