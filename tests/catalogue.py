@@ -80,6 +80,10 @@ BELIEFS = {
     "binomial": (pw.Binomial(30, 0.27), counts(stats.binom(30, 0.27).pmf)),
     "beta-binomial": (pw.BetaBinomial(25, 2.2, 5), counts(stats.betabinom(25, 2.2, 5).pmf)),
     "negative binomial": (pw.NegativeBinomial(size=3, mu=7), counts(stats.nbinom(3, 0.3).pmf)),
+    "beta negative binomial": (
+        pw.BetaNegativeBinomial(size=3, a=30, b=40),
+        counts(stats.betanbinom(3, 30, 40).pmf),
+    ),
     "two counts": (
         pw.Mixture([pw.Poisson(2.2), pw.Poisson(14)], [0.4, 0.6]),
         counts(lambda k: 0.4 * stats.poisson.pmf(k, 2.2) + 0.6 * stats.poisson.pmf(k, 14)),

@@ -27,6 +27,7 @@ TALLIES = {
     "underdispersed": tally(RNG.binomial(12, 0.6, 200)),
     "few": tally([3, 0, 12, 5, 1, 9, 2, 4]),
     "borderline": tally(RNG.negative_binomial(20, 0.5, 60)),
+    "just overdispersed": {0: 28, 1: 35, 2: 42, 3: 42, 4: 28, 5: 14, 7: 14, 9: 7},
     "sparse": tally(RNG.negative_binomial(0.1, 0.3, 300)),
     "a billion": tally(RNG.negative_binomial(3, 0.2, 1000), times=10**6),
     "huge and tight": tally(RNG.poisson(1e10, 12)),

@@ -17,10 +17,15 @@ from priorwise.numerics.roots import iterate
 
 LAST_STEP = 4e-3  # in deviations; Halley's step leaves about the cube of this
 NORMAL_SHAPE = 400
+POLE_WEIGHT = 0.25
 
 
 class Blend(SmoothMixture):
-    """What integrating out a parameter leaves: Betas, Gammas, beta primes or normals."""
+    """What integrating out a parameter leaves: Betas, Gammas, beta primes or normals.
+
+    Some faint component often has a pole at 0. The mode is that edge only if such
+    components hold more than `POLE_WEIGHT`, or if the density has no hump.
+    """
 
     def _quantile(self, below: Real, above: Real) -> Real:
         return self._aligned().quantiles(((below, above),))[0]
@@ -33,7 +38,7 @@ class Blend(SmoothMixture):
         family = self._family()
         start, end = family.support()
         first, last = (
-            np.any((family._logpdf_at_edge(edge) == np.inf) & (self.weights > 0), axis=-1)
+            (self.weights * (family._logpdf_at_edge(edge) == np.inf)).sum(axis=-1) > POLE_WEIGHT
             for edge in (start, end)
         )
         modes = family._summit()[0]
@@ -126,16 +131,23 @@ class Aligned(Batched):
     def mode(self) -> Real:
         """The higher of the humps reached from the narrow components and from the wide."""
         anchor = self.anchor[..., None] if self.batch_shape else self.anchor
-        modes = np.nan_to_num(anchor.offset(self.family._summit()[0]), neginf=-700, posinf=700)
+        modes = anchor.offset(self.family._summit()[0])
+        falls, rises = (np.any(modes == edge, axis=-1) for edge in (-np.inf, np.inf))
+        weights, modes = self.weights * np.isfinite(modes), np.where(np.isfinite(modes), modes, 0)
         widths = np.sqrt(-1 / self.family.kernel.slopes(0.0)[1]) / self.stretch
         narrow, wide = (
             np.vecdot(pull, modes) / pull.sum(axis=-1)
-            for pull in (self.weights / widths**3, self.weights * np.minimum(widths, 1))
+            for pull in (weights / widths**3, weights * np.minimum(widths, 1))
         )
-        reach = modes.min(axis=-1), modes.max(axis=-1)
-        best = iterate(_climb, narrow, *reach, self)
-        apart = abs(wide - best) > 0.5 * widths.min(axis=-1)
-        return self.anchor.point(amend(best, apart, Aligned._higher, self, best, wide, *reach))
+        low, high = modes.min(axis=-1) - 8 * falls, modes.max(axis=-1) + 8 * rises
+        best = iterate(_climb, narrow, low, high, self)
+        apart = abs(wide - best) > 0.5 / np.vecdot(self.weights, 1 / widths)
+        best = amend(best, apart, Aligned._higher, self, best, wide, low, high)
+        # A climb that found no hump has run on towards the edge.
+        best = where(
+            falls & (best < low + 1), -np.inf, where(rises & (best > high - 1), np.inf, best)
+        )
+        return self.anchor.point(best)
 
     def _higher(self, best: Real, start: Real, low: Real, high: Real) -> Real:
         rival = iterate(_climb, start, low, high, self)
@@ -192,6 +204,8 @@ def _climb(t: Real, blend: Aligned) -> tuple[Real, Real, Flags]:
     slope, within = np.vecdot(shares, slopes), np.vecdot(shares, bends)
     between = np.vecdot(shares, np.square(slopes - last_axis(slope)))
     lean, lean_slope = blend._stretch_slopes(t)
-    curvature = np.maximum(lean_slope - within - between, 0.05 * abs(lean_slope - within))
-    step = (slope - lean) / curvature
-    return lean - slope, step, step * step * curvature < 1e-7
+    rise, firmness = slope - lean, abs(lean_slope - within)
+    # Off the top of a hump, the components' own curvature keeps the step short.
+    curvature = np.maximum(firmness - between, np.minimum(firmness, 2 * abs(rise) * firmness**0.5))
+    step = rise / curvature
+    return -rise, step, step * step * firmness < 1e-7

@@ -23,7 +23,8 @@ PRIOR_A, PRIOR_B = 2.5, 0.5
 """Given r, the success rate r/(r + mean) is Beta with these shapes."""
 
 NODES = 10
-SEARCH_POINTS, SUM_POINTS = 20, 56
+SEARCH_POINTS, SUM_POINTS, MAX_SUM_POINTS = 20, 56, 448
+SHARPEST_BEND = 0.5  # (step/width)² at the peak, for the trapezoid rule to hold
 KEPT_NATS = 15.0
 PEAK_NATS = 0.01
 SMALLEST_STEP = 2.0**-24
@@ -118,20 +119,31 @@ class Counts(Batched):
     def integrated(self) -> tuple[Array, Array, Array]:
         """Sizes and weights that stand for the posterior of r, and the log evidence."""
         window = self.close_in(Counts.log_posterior_of_log, KEPT_NATS)
-        log_s, logs = self.scan(Counts.log_posterior_of_log, window, SUM_POINTS)
+        return self._summed(window, SUM_POINTS)
+
+    def _summed(self, window: Array, count: int) -> tuple[Array, Array, Array]:
+        log_s, logs = self.scan(Counts.log_posterior_of_log, window, count)
         log_total = log_sum_exp(logs)
         # Beliefs about the mean and the next count are smoothest in log(1 + scale·s²).
         scale = np.where(self.n > 0, self.mean + 1, 1e12)[:, None]
         spread = np.log1p(scale * np.exp(2 * log_s))
         nodes, weights = gauss_rule(spread, np.exp(logs - log_total[:, None]), NODES)
         evidence = np.where(self.n > 0, log_total + np.log(log_s[:, 1] - log_s[:, 0]), 0.0)
-        return scale / np.expm1(np.maximum(nodes, spread[:, :1])), weights, evidence
+        found = scale / np.expm1(np.maximum(nodes, spread[:, :1])), weights, evidence
+        # A narrow peak beside a long shoulder, towards the Poisson, needs more points.
+        _, (left, middle, right) = _around_top(logs)
+        rough = 2 * middle - left - right > SHARPEST_BEND
+        if rough.any() and count < MAX_SUM_POINTS:
+            for column, finer in zip(
+                found, self[rough]._summed(window[rough], 2 * count), strict=True
+            ):
+                column[rough] = finer
+        return found
 
     def peak_size(self, curve: Curve) -> Array:
         """The size at the top of a curve."""
         log_s, heights = self.scan(curve, self.close_in(curve, PEAK_NATS), SEARCH_POINTS)
-        top = heights.argmax(axis=1).clip(1, SEARCH_POINTS - 2)
-        left, middle, right = (pick(heights, top + side) for side in (-1, 0, 1))
+        top, (left, middle, right) = _around_top(heights)
         offset = np.nan_to_num((right - left) / (4 * middle - 2 * left - 2 * right)).clip(-1, 1)
         return np.asarray(np.exp(-2 * (pick(log_s, top) + offset * (log_s[:, 1] - log_s[:, 0]))))
 
@@ -145,6 +157,12 @@ class Counts(Batched):
         overdispersed = squares > self.total * (1 + 1e-12)
         poisson = POISSON_SIZE * (1 + self.mean)
         return np.asarray(amend(poisson, overdispersed, Counts.peak_size, self, Counts.log_profile))
+
+
+def _around_top(heights: Array) -> tuple[Array, list[Array]]:
+    """The column of each row's highest inner point, and the heights at and beside it."""
+    top = heights.argmax(axis=1).clip(1, heights.shape[1] - 2)
+    return top, [pick(heights, top + side) for side in (-1, 0, 1)]
 
 
 @quiet

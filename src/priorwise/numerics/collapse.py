@@ -1,89 +1,111 @@
 """A sum over millions of values, as a sum over about a hundred.
 
 Σ weight·f(value) keeps some 13 digits for any f that is as smooth in log(value) as
-log(c + value) is, because each weight is shared among Chebyshev nodes near its value.
+log(c + value) is, because each weight is shared among interpolation nodes near its value.
 """
 
-import functools
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from priorwise.numerics.arrays import Array
-from priorwise.numerics.blocks import BLOCK_CELLS
+from priorwise.numerics.blocks import BLOCK_CELLS, run_all
 
-# The width of a panel in log(value), and its nodes. Many values take the cheap step first.
-FINE, COARSE = (1 / 256, 4), (1.5, 14)
-MANY_VALUES = 30_000
-FEW_VALUES = 2000
+FEW_VALUES = 8000  # these are sorted sooner than binned
+STRIP = 2**19  # values for one thread
+BIN_BITS = 44  # floats that differ only in these last bits share a bin: 256 to an octave
+PANEL_WIDTH, PANEL_NODES = 1.5, 14  # the width is in log(value)
+
+# A bin's first node is its edge, where small whole numbers lie.
+_BIN_NODES = np.array([0, 3, 9, 14]) << (BIN_BITS - 4)
+_FROM_POWERS = np.linalg.inv(np.vander(_BIN_NODES / 2**BIN_BITS, increasing=True).T)
+_FROM_POWERS *= 0.5 ** (BIN_BITS * np.arange(len(_BIN_NODES)))
+_PANEL_NODES = chebyshev.chebpts1(PANEL_NODES)
+_FROM_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_PANEL_NODES, PANEL_NODES - 1)).T
+
+Weights: TypeAlias = Sequence[Array | None]
+Rule: TypeAlias = tuple[Array, Array]
 
 
-def collapse(values: Array, *weights: Array | None) -> tuple[Array, Array]:
+def collapse(values: Array, *weights: Array | None) -> Rule:
     """Nodes, and a row of their weights for each of ``weights`` (None for all 1).
 
     Values are 0 or more, and those of 0 are left out.
     """
-    values, rows = _distinct(values, weights)
-    if not values.all():
-        kept = values > 0
-        values, rows = values[kept], [row if row is None else row[kept] for row in rows]
-    if len(values) > MANY_VALUES:
-        values, rows = _shared_out(values, rows, *FINE)
-    if len(values) > COARSE[1]:
-        nodes, shares = _shared_out(values, rows, *COARSE)
-        if len(nodes) < len(values):
-            return nodes, np.array(shares)
-    return values, np.array([np.ones(len(values)) if row is None else row for row in rows])
-
-
-def _distinct(values: Array, rows: Sequence[Array | None]) -> tuple[Array, list[Array | None]]:
-    """Equal values merged, where that is cheap: if they are few, or whole and not huge."""
     if len(values) <= FEW_VALUES:
-        distinct, index = np.unique(values, return_inverse=True)
-        return distinct, [np.bincount(index, row).astype(float) for row in rows]
-    if not values[-1].is_integer() or (top := values.max()) > 2 * len(values):
-        return values, list(rows)
-    totals = np.zeros((len(rows), int(top) + 1))
-    for block in _blocks(len(values), totals.shape[1]):
-        index = values[block].astype(np.intp)
-        if (index != values[block]).any():
-            return values, list(rows)
+        return _shortest(*_distinct(values, weights))
+    strips = list(_pieces(values, weights, STRIP))
+    rules: dict[int, Rule] = {}
+
+    def reduce(strip: int) -> None:
+        rules[strip] = _shortest(*(_whole(*strips[strip]) or _binned(*strips[strip])))
+
+    run_all(reduce, range(len(strips)), threads=True)
+    nodes, rows = (np.hstack([rules[i][part] for i in range(len(strips))]) for part in (0, 1))
+    return _shortest(*_distinct(nodes, list(rows)))
+
+
+def _pieces(values: Array, weights: Weights, size: int) -> Iterator[tuple[Array, Weights]]:
+    for start in range(0, len(values), size):
+        part = slice(start, start + size)
+        yield values[part], [row if row is None else row[part] for row in weights]
+
+
+def _distinct(values: Array, weights: Weights) -> Rule:
+    distinct, index = np.unique(values, return_inverse=True)
+    return distinct, np.array([np.bincount(index, row) for row in weights], float)
+
+
+def _whole(values: Array, weights: Weights) -> Rule | None:
+    """A histogram, if the values are small whole numbers."""
+    if not values[-1].is_integer() or (top := values.max()) > BLOCK_CELLS / 2:
+        return None
+    totals = np.zeros((len(weights), int(top) + 1))
+    for block, rows in _pieces(values, weights, BLOCK_CELLS):
+        index = block.astype(np.intp)
+        if (index != block).any():
+            return None
         for total, row in zip(totals, rows, strict=True):
-            total += np.bincount(index, row if row is None else row[block], len(total))
-    used = np.flatnonzero(totals[:, 1:].any(axis=0)) + 1
-    return used.astype(float), list(totals[:, used])
+            total += np.bincount(index, row, len(total))
+    return np.arange(top + 1), totals
 
 
-def _blocks(size: int, bins: int) -> Iterator[slice]:
-    step = max(BLOCK_CELLS, 8 * bins)
-    return (slice(start, start + step) for start in range(0, size, step))
+def _binned(values: Array, weights: Weights) -> Rule:
+    """Narrow bins, read off the floats' bits, each with nodes that keep its first moments."""
+    bits = values.view(np.int64)
+    # Less 1, a zero wraps round to the top. Zeros go to a spare bin below the rest.
+    least = min(
+        int((block - 1).min()) for block, _ in _pieces(bits.view(np.uint64), (), BLOCK_CELLS)
+    )
+    last = max(int(bits.max()) >> BIN_BITS, 0)
+    spare = min(least >> BIN_BITS, last) - 1
+    moments = np.zeros((len(weights), len(_BIN_NODES), last - spare + 1))
+    for block, rows in _pieces(bits, weights, BLOCK_CELLS):
+        index = np.maximum(block >> BIN_BITS, spare) - spare
+        offsets = (block & (2**BIN_BITS - 1)).astype(float)
+        for moment, term in zip(moments, rows, strict=True):
+            moment[0] += np.bincount(index, term, moment.shape[1])
+            for total in moment[1:]:
+                term = offsets if term is None else term * offsets
+                total += np.bincount(index, term, len(total))
+    used = np.flatnonzero(moments[:, :, 1:].any(axis=(0, 1))) + 1
+    shares = np.einsum("nk,rkb->rbn", _FROM_POWERS, moments[:, :, used])
+    nodes = ((spare + used[:, None]) << BIN_BITS) + _BIN_NODES
+    return nodes.view(float).ravel(), shares.reshape(len(weights), -1)
 
 
-def _shared_out(
-    values: Array, rows: Sequence[Array | None], width: float, count: int
-) -> tuple[Array, list[Array | None]]:
-    first, last = (int(np.floor(np.log(end) / width)) for end in (values.min(), values.max()))
-    panels = last - first + 1
-    moments = np.zeros((len(rows), count, panels))
-    for block in _blocks(len(values), panels):
-        place = np.log(values[block]) / width - first
-        panel = np.minimum(place.astype(np.intp), panels - 1)
-        doubled = 4 * (place - panel) - 2
-        for moment, row in zip(moments, rows, strict=True):
-            term = np.ones(len(panel)) if row is None else row[block]
-            before = term * doubled / 2
-            for order in range(count):
-                moment[order] += np.bincount(panel, term, panels)
-                before, term = term, (doubled * term - before) if order + 1 < count else term
-    used = np.flatnonzero(moments.any(axis=(0, 1)))
-    offsets, to_weights = _chebyshev_nodes(count)
-    shares = np.einsum("rkp,nk->rpn", moments[:, :, used], to_weights).reshape(len(rows), -1)
-    return np.exp(width * (first + used[:, None] + offsets)).ravel(), list(shares)
-
-
-@functools.cache
-def _chebyshev_nodes(count: int) -> tuple[Array, Array]:
-    """Nodes in (0, 1), and the matrix from Chebyshev moments to their weights."""
-    nodes = chebyshev.chebpts1(count)
-    return (nodes + 1) / 2, np.linalg.inv(chebyshev.chebvander(nodes, count - 1)).T
+def _shortest(nodes: Array, rows: Array) -> Rule:
+    """The sorted nodes that count, or Chebyshev nodes on panels if those are fewer."""
+    kept = np.flatnonzero((nodes > 0) & rows.any(axis=0))
+    nodes, rows = nodes[kept], rows[:, kept]
+    place = np.log(nodes) / PANEL_WIDTH
+    panel = np.floor(place)
+    starts = np.flatnonzero(np.diff(panel, prepend=-np.inf))
+    if len(nodes) <= PANEL_NODES * len(starts):
+        return nodes, rows
+    terms = chebyshev.chebvander(2 * (place - panel) - 1, PANEL_NODES - 1).T
+    moments = np.add.reduceat(terms * rows[:, None], starts, axis=-1)
+    shares = np.einsum("nk,rkp->rpn", _FROM_CHEBYSHEV, moments).reshape(len(rows), -1)
+    return np.exp(PANEL_WIDTH * (panel[starts, None] + (_PANEL_NODES + 1) / 2)).ravel(), shares

@@ -5,11 +5,14 @@ that the prior moves most and on a group with no data.
 """
 
 from collections.abc import Iterator
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.beliefs.blend import Blend
+from priorwise.beliefs.transformed import Transformed
+from priorwise.models.one_parameter import OneParameterModel
+from priorwise.models.pooling.mixtures import over_nodes
 from priorwise.models.pooling.populations import Population
 from priorwise.models.pooling.ridge import ROUGHLY, Ridge
 from priorwise.numerics.arrays import Array
@@ -20,14 +23,16 @@ TOLERANCE = 5e-5  # of a posterior deviation
 KEPT_NATS = 21.0
 ROW_STEP = 0.2
 STRAIGHT = 3.0  # deviations of u with even steps; further out they lengthen
-MAX_ROWS = 8
+MAX_LEAST_ROWS = 6
 MAX_ORDER = 12
+FEW_GROUPS = 500
 
-_REACHES = np.array([7.0, 11, 20, 50, 150, 600])
+_REACHES = np.array([6.5, 11, 30, 120, 600])
 _PROBED = np.array([-2.3, -1.1, 0.0, 1.1, 2.3])
-# Gregory's corrections to the midpoint rule, for rows that start at a spread of 0.
-_BERNOULLI = np.array([0, -1 / 24, 0, 7 / 960, 0, -31 / 8064])
-_FIRST_ROWS = 1 + np.linalg.solve(np.vander(np.arange(6) + 0.5, increasing=True).T, _BERNOULLI)
+# From a spread of 0 the midpoint rule is all but exact for even powers of y. These
+# weights of the first rows keep that, and remove its error in the term that is linear.
+_POWERS = np.array([0, 1, 2, 4, 6])[:, None]
+_FIRST_ROWS = 1 + np.linalg.solve((np.arange(5) + 0.5) ** _POWERS, [0, -1 / 24, 0, 0, 0])
 
 
 class Nodes(NamedTuple):
@@ -78,17 +83,23 @@ def integrate_out(ridge: Ridge) -> Nodes:
     """Nodes that give every group's posterior to `TOLERANCE`."""
     grid = _fine_grid(ridge)
     fine = grid.nodes()
-    probes = _probes(ridge.population, fine)
-    truth = _posteriors(ridge.population, probes, fine)
-    mean, deviation = truth.mean(), truth.standard_deviation()
+    population = ridge.population
+    typical = typical_prior(population, fine)
+    probes = _probes(population, typical)
+    truth = _posteriors(probes, population, fine)
+    # A new group's moments may not exist, so it is judged by its cdf, on the typical scale.
+    mean, deviation = (
+        np.r_[moment(typical), moment(truth)[1:]]
+        for moment in map(methodcaller, ("mean", "standard_deviation"))
+    )
     points = mean + deviation * _PROBED[:, None]
     levels, slopes = truth.cdf(points), np.maximum(truth.pdf(points) * deviation, 0.02)
     for nodes in _smaller_rules(ridge, grid):
-        trial = _posteriors(ridge.population, probes, nodes)
+        trial = _posteriors(probes, population, nodes)
         errors = (
             (trial.cdf(points) - levels) / slopes,
-            (trial.mean() - mean) / deviation,
-            trial.standard_deviation() / deviation - 1,
+            ((trial.mean() - mean) / deviation)[1:],
+            (trial.standard_deviation() / deviation - 1)[1:],
         )
         if all(np.all(abs(error) < TOLERANCE) for error in errors):
             return nodes
@@ -106,7 +117,7 @@ def _fine_grid(ridge: Ridge) -> Rows:
     heights = np.r_[ridge.survey[1], ridge.heights(flanks)]
     alive = y[heights >= min(peaks.height[0], heights.max()) - KEPT_NATS]
     low, high = y[y < alive.min()].max(initial=0), y[y > alive.max()].min(initial=y.max())
-    step = min(ROW_STEP, (0.7 if low else 0.4) * peaks.width.min())
+    step = min(ROW_STEP, 0.8 * peaks.width.min())
     index = np.arange(int(low / step), int(high / step) + 1)
     factors = np.r_[_FIRST_ROWS, 1][np.minimum(index, len(_FIRST_ROWS))]
     rows = _rows_at(ridge, (index + 0.5) * step).scaled(factors)
@@ -119,7 +130,7 @@ def _rows_at(ridge: Ridge, y: Array) -> Rows:
     peaks, s, population = ridge.locations(y), ridge.spread(y), ridge.population
     centre, width = peaks.place[:, None], peaks.width[:, None]
     ends = (centre + width * np.r_[-_REACHES, _REACHES]).clip(-population.reach, population.reach)
-    falls = peaks.height[:, None] - ridge.log_density(ends, y[:, None])
+    falls = peaks.height.max() - ridge.log_density(ends, y[:, None])
     alive = (falls < KEPT_NATS).reshape(len(y), 2, -1).sum(axis=-1)
     reach = STRAIGHT * np.arcsinh(_REACHES[np.minimum(alive, len(_REACHES) - 1)] / STRAIGHT)
     step = 1 / np.hypot(1 / 0.7, width / (1.2 * np.minimum(s, population.scale / 2)[:, None]))
@@ -137,36 +148,35 @@ def _smaller_rules(ridge: Ridge, grid: Rows) -> Iterator[Nodes]:
     mass, log_s = grid.weights.sum(axis=1), np.log(grid.s)
     doubt = mass @ np.square(log_s - mass @ log_s)
     least = int(np.log(2 * TOLERANCE) / np.log(min(doubt, 0.9))) + 1
-    for count in range(least, min(least + 2, MAX_ROWS) + 1):
-        y, weights = gauss_rule(grid.y, mass, count)
+    # For few groups, trying a rule costs more than its nodes would save.
+    extras = (0, 1, 3, 5) if ridge.population.groups > FEW_GROUPS else (3, 5)
+    for extra in extras if least <= MAX_LEAST_ROWS else ():
+        y, weights = gauss_rule(grid.y, mass, min(least + extra, len(mass)))
         rows = _rows_at(ridge, y)
-        rows = rows.scaled(weights / rows.weights.sum(axis=1))
-        yield rows.thinned(TOLERANCE / 10 ** (count - least))
+        yield rows.scaled(weights / rows.weights.sum(axis=1)).thinned(TOLERANCE / 3**extra)
     yield grid.thinned(TOLERANCE)
+    yield grid.thinned(TOLERANCE / 30)
 
 
-def _probes(population: Population, nodes: Nodes) -> Any:
-    """The statistics of a group with no data, and of those that a change of spread moves most."""
-    prior = typical_prior(population, nodes)
+def _probes(population: Population, prior: Transformed) -> OneParameterModel:
+    """A group with no data, and the two that a change of spread moves most."""
+    data, mean = population.data, prior.mean()
 
-    def pull(data: Any) -> Array:
-        posterior = data._with(prior=prior)._conjugate_posterior()
-        return np.asarray((posterior.mean() - prior.mean()) * posterior.standard_deviation())
+    def pull(groups: OneParameterModel) -> Array:
+        posterior = groups._with(prior=prior)._conjugate_posterior()
+        return np.asarray((posterior.mean() - mean) * posterior.standard_deviation())
 
-    pulls, seen = blockwise(pull, population.data), population.data.statistics
-    return seen.stack([type(seen)(), seen[pulls.argmin()], seen[pulls.argmax()]])
-
-
-def _posteriors(population: Population, statistics: Any, nodes: Nodes) -> Blend:
-    prior = population.prior(nodes.u, nodes.s)
-    parts = population.data._with(
-        statistics=statistics[:, None], prior=prior
-    )._conjugate_posterior()
-    weights = np.broadcast_to(nodes.weights, parts.batch_shape)
-    return Blend._of(weights=weights, parts=(parts,), shared=True)
+    pulls, seen = blockwise(pull, data, cells=2), data.statistics
+    return data._with(
+        statistics=seen.stack([type(seen)(), seen[pulls.argmin()], seen[pulls.argmax()]])
+    )
 
 
-def typical_prior(population: Population, nodes: Nodes) -> Any:
+def _posteriors(probes: OneParameterModel, population: Population, nodes: Nodes) -> Any:
+    return over_nodes(probes, population.prior(nodes.u, nodes.s), nodes.weights)
+
+
+def typical_prior(population: Population, nodes: Nodes) -> Transformed:
     """The one conjugate prior in the middle of the nodes."""
     u, log_s = float(nodes.weights @ nodes.u), float(nodes.weights @ np.log(nodes.s))
     return population.prior(u, np.exp(log_s))[()]

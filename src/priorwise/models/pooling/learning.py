@@ -44,6 +44,29 @@ class Learned:
         return f"about {self.typical!r}, {source} with its parameters integrated out"
 
 
+class LearnedPrior(Blend):
+    """The belief about a new group. It remembers the groups that taught it.
+
+    Weighing its few nodes again would fail once new groups outnumber the old.
+    """
+
+    teachers: OneParameterModel
+    frequencies: Array | None
+
+    def posterior_of(self, model: OneParameterModel) -> Univariate | None:
+        """The posterior of new groups, learned with the old; None for another likelihood."""
+        if _KINDS[model.name][0] is not _KINDS[self.teachers.name][0] or _lacks_errors(model):
+            return None
+        old, new = self.teachers.statistics, model.statistics.reshape(-1)
+        both = old._with(**{n: np.r_[getattr(old, n), getattr(new, n)] for n in old._fields})
+        weights = None if self.frequencies is None else np.r_[self.frequencies, np.ones(len(new))]
+        learned = learn_prior(self.teachers._with(statistics=both), "hierarchical", weights)
+        posterior: Univariate = learned[
+            np.arange(len(old), len(both)).reshape(model.batch_shape)
+        ].posterior
+        return posterior
+
+
 class Hierarchical(OneParameterModel):
     """Groups under a prior whose parameters were weighed by all of them.
 
@@ -69,12 +92,12 @@ class Hierarchical(OneParameterModel):
     @property
     def posterior(self) -> Univariate:
         if isinstance(self.prior, Mixture):
-            return over_nodes(self.under(None), self.prior)
+            return over_nodes(self.under(None), self.prior.parts[0], self.prior.weights)
         return self._conjugate_posterior()
 
     def _averaged(self, belief: Any, size: Real) -> Univariate:
         if isinstance(self.prior, Mixture):
-            return over_nodes(self.under(None), self.prior, size)
+            return over_nodes(self.under(None), self.prior.parts[0], self.prior.weights, size)
         return self._conjugate_predictive(belief, size)
 
     @property
@@ -83,7 +106,7 @@ class Hierarchical(OneParameterModel):
             "Evidence needs a prior fixed before the data, and this one was learned from them."
         )
 
-    def merge(self, other: Self) -> Self:
+    def merge(self, other: Self) -> Any:
         self.under(None).merge(other.under(None))  # refuses another likelihood
         return self._adding(other.statistics)
 
@@ -153,10 +176,10 @@ def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None
     >>> rates = BinomialModel().update(successes=[1, 30, 9, 55], trials=[1, 100, 90, 110])
     >>> learned = rates.learn_prior("ml")
     >>> round(learned.prior.a, 2), round(learned.prior.b, 2)
-    (1.8, 3.32)
+    (2.28, 4.66)
     """
     require("method", method, method in ("hierarchical", "ml"), 'must be "hierarchical" or "ml"')
-    if isinstance(model, NormalModel) and model.spread_known is False:
+    if _lacks_errors(model):
         raise InputError(
             "Learning a normal prior needs each group's standard error. Give `estimate` and "
             "`standard_error` (--se), or a known `sigma`."
@@ -174,7 +197,13 @@ def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None
     typical = prior = typical_prior(population, nodes)
     if len(nodes.weights) > 1:
         parts = (population.prior(nodes.u, nodes.s),)
-        prior = Blend._of(weights=nodes.weights, parts=parts, shared=True)
+        prior = LearnedPrior._of(
+            weights=nodes.weights,
+            parts=parts,
+            shared=True,
+            teachers=everyone,
+            frequencies=frequencies,
+        )
     return hierarchical._of(
         **data.__dict__ | {"prior": prior},
         learned=Learned(method, population.groups, typical),
@@ -182,6 +211,10 @@ def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None
         everyone=everyone,
         frequencies=frequencies,
     )
+
+
+def _lacks_errors(model: OneParameterModel) -> bool:
+    return isinstance(model, NormalModel) and model.spread_known is False
 
 
 def _without_prior(model: OneParameterModel) -> OneParameterModel:

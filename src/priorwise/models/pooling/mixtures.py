@@ -110,14 +110,15 @@ class CountOverNodes(OverNodes, CountMixture):
     """The next successes or events."""
 
 
-def over_nodes(model: OneParameterModel, prior: Mixture, size: Real = None) -> Univariate:
+def over_nodes(
+    model: OneParameterModel, priors: Univariate, weights: Array, size: Real = None
+) -> Univariate:
     """The model's posterior, or its predictive, under weights that already hold its data."""
     shape = common_shape(model=model, **{model.next_size or "standard_error": size})
-    (components,) = prior.parts
     kind = CountOverNodes if size is not None and model.next_size else SmoothOverNodes
     return kind._of(
         statistics=model.statistics.broadcast_to(shape),
         size=None if size is None else plain(np.broadcast_to(size, shape)),
-        nodes=model._with(statistics=type(model.statistics)(), prior=components),
-        node_weights=prior.weights,
+        nodes=model._with(statistics=type(model.statistics)(), prior=priors),
+        node_weights=weights,
     )

@@ -6,6 +6,7 @@ and those collapse to about a hundred terms however many groups there are.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -121,11 +122,11 @@ class SuccessRates(Rates):
                 "each group has only successes or only failures", "Use the hierarchical method."
             )
         self.odds, self.unit = hits / misses, (1 / hits + 1 / misses) ** 0.5
-        self.nodes = np.concatenate([nodes for nodes, _ in columns])
-        self.column = np.repeat([0, 1, 2], [len(nodes) for nodes, _ in columns])
-        self.shares = np.concatenate([shares[0] for _, shares in columns])
-        self.shares[self.column == 2] *= -1
-        self.terms = len(self.nodes)
+        self.columns = [
+            (nodes, sign * shares[0])
+            for sign, (nodes, shares) in zip((1, 1, -1), columns, strict=True)
+        ]
+        self.terms = sum(len(nodes) for nodes, _ in columns)
 
     def prior(self, u: Real, s: Real) -> Beta:
         odds = self.odds * np.exp(u)
@@ -134,15 +135,18 @@ class SuccessRates(Rates):
     def log_hyperprior(self, u: Array, s: Array) -> Real:
         return -s - np.log(np.cosh((u + np.log(self.odds)) / 2))
 
-    def _shapes(self, u: Real, s: Real) -> Array:
+    def _pairs(self, u: Real, s: Real) -> Iterator[tuple[Real, Array, Array]]:
+        """Each shape of the prior, with the counts that join it and their signed weights."""
         prior = self.prior(u, s)
-        return np.stack([prior.a, prior.b, prior.a + prior.b], axis=-1)[..., self.column]
+        for shape, column in zip((prior.a, prior.b, prior.a + prior.b), self.columns, strict=True):
+            yield last_axis(shape), *column
 
     def _collapsed_fit(self, u: Array, s: Array) -> Array:
-        return np.asarray(np.vecdot(log_rise(self._shapes(u, s), self.nodes), self.shares))
+        sums = (np.vecdot(log_rise(shape, k), w) for shape, k, w in self._pairs(u, s))
+        return np.asarray(sum(sums))
 
     def _cancelled(self, s: float) -> float:
-        return float(abs(self.shares) @ np.minimum(self._shapes(0.0, s), self.nodes))
+        return float(sum(abs(w) @ np.minimum(shape, k) for shape, k, w in self._pairs(0.0, s)))
 
 
 class EventRates(Rates):

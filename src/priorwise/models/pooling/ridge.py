@@ -35,7 +35,7 @@ class Peaks(Batched):
 
     def joined(self, other: Self) -> Self:
         """These and the others, end to end."""
-        return self._of(**{n: np.r_[getattr(self, n), getattr(other, n)] for n in self._fields})
+        return self._of(**{n: np.append(getattr(self, n), getattr(other, n)) for n in self._fields})
 
 
 def climb(
@@ -72,7 +72,7 @@ def climb(
         height[rows] = np.fmax(middle + gain, -np.inf)
         more = (gain > tolerance) | (now < before / 4) | (now > 4 * before)
         if hasty:
-            more &= ~((bend > 0) & (slope * newton < 0.2 * (height.max() - height[rows])))
+            more &= ~((bend > 0) & (slope * newton < 0.2 * (height.max() - height[rows] - 1)))
         if not len(rows := rows[more]):
             break
     return Peaks(place, width, height)
@@ -112,7 +112,7 @@ class Ridge:
             return fit
         return np.asarray(fit + self.population.log_hyperprior(u, s) + np.log(np.cosh(y)))
 
-    def _climb(self, y: Array, start: Peaks, tolerance: float, hasty: bool = False) -> Peaks:
+    def _climb(self, y: Array, start: Peaks, tolerance: float, hasty: bool) -> Peaks:
         def curves(u: Array, rows: Array) -> Array:
             return self.log_density(u, y[rows, None])
 
@@ -122,15 +122,15 @@ class Ridge:
     def _heights(self, y: Array, peaks: Peaks) -> Array:
         return np.asarray(peaks.height + np.log(peaks.width)) if self.integrated else peaks.height
 
-    def locations(self, y: Array, tolerance: float = ROUGHLY) -> Peaks:
+    def locations(self, y: Array, tolerance: float = ROUGHLY, *, hasty: bool = False) -> Peaks:
         """The peak in u at each y, from a start between those found before."""
         order = np.argsort(self.ys)
         place, width = (
             np.interp(abs(y), self.ys[order], known[order])
             for known in (self.known.place, self.known.width)
         )
-        peaks = self._climb(y, Peaks(place, width), tolerance)
-        self.ys, self.known = np.r_[self.ys, abs(y)], self.known.joined(peaks)
+        peaks = self._climb(y, Peaks(place, width), tolerance, hasty)
+        self.ys, self.known = np.append(self.ys, abs(y)), self.known.joined(peaks)
         return peaks
 
     def heights(self, y: Array, tolerance: float = ROUGHLY) -> Array:
@@ -158,9 +158,7 @@ class Ridge:
         """The u and s of greatest likelihood, and whether that is complete pooling."""
         tolerance = max(self.noise, 1e-11)
         y = np.array([0.0, self.summits(tolerance).place[0]])
-        peaks = self.locations(y, tolerance)
-        pooled = bool(
-            peaks.height[0] >= peaks.height[1] - 1e-9 - 3 * self.population.noise(self.spread(y[1]))
-        )
-        best = 0 if pooled else 1
-        return (0.0 if pooled else float(peaks.place[1])), float(self.spread(y[best])), pooled
+        peaks, (least, best) = self.locations(y, tolerance, hasty=True), self.spread(y).tolist()
+        if peaks.height[0] >= peaks.height[1] - 1e-9 - 3 * self.population.noise(best):
+            return 0.0, least, True
+        return float(peaks.place[1]), best, False
