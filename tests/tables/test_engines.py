@@ -171,3 +171,12 @@ print(pw.learn(table, outcome="x", by="g").summary()["mean"].round(2).tolist())
 def test_what_is_not_a_table():
     with pytest.raises(pw.InputError, match="A dict is not a table"):
         pw.learn({"x": [1]}, outcome="x")
+
+
+@pytest.mark.parametrize("engine", ["polars", "lazy", "pandas", "file"])
+def test_names_that_an_engine_takes_for_patterns(engine, file):
+    table = pl.DataFrame({"*": ["a", "a", "b"], "^x.*$": [1, 0, 1], "xy": [1, 2, 3]})
+    source = file(table.write_csv()) if engine == "file" else ALL[engine](table)
+    study = pw.learn(source, outcome="^x.*$", by="*")
+    assert pl.DataFrame(study.summary()).rows()[0][:3] == ("a", 2, 0.5)
+    assert pl.DataFrame(study.compare("*")).columns[:2] == ["*", "n"]

@@ -34,3 +34,8 @@ def test_only_some_columns_and_rows_with_no_values(file, either_size):
     whole = read_table(path, numbers=["x"], only=True, keep_empty=True)
     assert whole.table.to_dict(as_series=False) == {"x": [2, None, 3, None]}
     assert whole.rows.to_list() == [2, 4, 5, 6]
+
+
+def test_named_columns_of_either_type(file):
+    whole = read_table(file("ID,X,Y\n1,2,a\nabc,3,b\n"), either=["x", "y"], only=True)
+    assert whole.table.to_dict(as_series=False) == {"x": [2, 3], "y": ["a", "b"]}

@@ -179,12 +179,12 @@ class Pass:
         kind = self.entry.kind
         if kind is Sample:
             return self._sample(rows, weighted)
-        if kind is Moments and not weighted:
-            return Moments.from_reduced(self._run(rows, Moments.reduction()), keys)
+        if kind is Moments:
+            reduction = Moments.reduction(weighted, keys or [_EVERYTHING])
+            return Moments.from_reduced(self._run(rows, reduction), keys)
         if kind is Sums and self.entry.outcomes == "numbers":
             return Sums(self._run(rows, Sums.reduction(self.entry.terms, weighted)), keys)
-        tally = Tally(self._run(rows, Tally.reduction(weighted)), keys)
-        return Moments.from_tally(tally) if kind is Moments else tally
+        return Tally(self._run(rows, Tally.reduction(weighted)), keys)
 
     def _run(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
         is_lazy = isinstance(rows, nw.LazyFrame)
@@ -193,9 +193,9 @@ class Pass:
             flags = [name for name in _AUDIT if name in rows.columns]
             per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
         labelled = [*self.columns.keys, *reduction.also_by]
-        constant = {} if labelled else {_EVERYTHING: nw.lit(0, nw.Int8)}
-        if per_row := {**reduction.per_row, **constant}:
-            rows = rows.with_columns(**per_row)
+        constant = [] if labelled else [{_EVERYTHING: nw.lit(0, nw.Int8)}]
+        for step in [*constant, *reduction.per_row]:
+            rows = rows.with_columns(**step)
         by = labelled or [_EVERYTHING]
         if isinstance(rows, nw.DataFrame):
             table = grouping.aggregated(rows, by, per_group, self._is_exact)

@@ -19,9 +19,9 @@ OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
 
 @dataclass(frozen=True)
 class Reduction:
-    """Work for each row, then plain aggregations, which is all PyArrow can run."""
+    """Steps of work on each row, then plain aggregations, which is all PyArrow can run."""
 
-    per_row: Mapping[str, nw.Expr]
+    per_row: Sequence[Mapping[str, nw.Expr]]
     per_group: Sequence[nw.Expr]
     also_by: tuple[str, ...] = ()
 
@@ -73,7 +73,7 @@ class Sums(Statistics):
         if weighted:
             terms = {name: term * WEIGHT for name, term in terms.items()}
             terms |= {"weights": WEIGHT, "rows": (WEIGHT > 0).cast(nw.Float64)}
-        return Reduction(terms, [nw.col(name).sum() for name in terms])
+        return Reduction([terms], [nw.col(name).sum() for name in terms])
 
     def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         return self._grouped(rows, pl.exclude(self.keys).sum())
@@ -90,41 +90,31 @@ class Moments(Statistics):
     COLUMNS = ("zeros", "count", "mean", "squares", "low", "high")
 
     @staticmethod
-    def reduction() -> Reduction:
-        other = nw.col("other")
-        return Reduction(
-            {
-                "other": nw.when(OUTCOME != 0).then(OUTCOME),
-                "zeros": (OUTCOME == 0).cast(nw.Float64),
-            },
-            [
-                nw.col("zeros").sum(),
-                other.count().alias("count"),
-                other.mean().alias("mean"),
-                other.var().alias("squares"),
-                other.min().alias("low"),
-                other.max().alias("high"),
-            ],
-        )
+    def reduction(weighted: bool, by: Sequence[str]) -> Reduction:
+        other, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
+        zero = (OUTCOME == 0).cast(nw.Float64)
+        common = [nw.col("zeros").sum(), other.min().alias("low"), other.max().alias("high")]
+        if not weighted:
+            spread = [other.count().alias("count"), other.mean().alias("mean")]
+            spread.append(other.var().alias("variance"))
+            return Reduction(
+                [{"other": nw.when(OUTCOME != 0).then(OUTCOME), "zeros": zero}], common + spread
+            )
+        # No engine has a weighted variance, so each row is first given its group's mean.
+        counted = (OUTCOME != 0) & (WEIGHT > 0)
+        steps: list[Mapping[str, nw.Expr]] = [
+            {"other": nw.when(counted).then(OUTCOME), "count": nw.when(counted).then(WEIGHT)},
+            {"zeros": zero * WEIGHT, "moment": other * count},
+            {"mean": nw.col("moment").sum().over(*by) / count.sum().over(*by)},
+            {"squares": count * (other - mean) * (other - mean)},
+        ]
+        return Reduction(steps, [*common, count.sum(), mean.max(), nw.col("squares").sum()])
 
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
-        squares = pl.col("squares") * (pl.col("count") - 1).clip(0)
-        return cls(_exact_if_constant(table.lazy().with_columns(squares)).collect(), keys)
-
-    @classmethod
-    def from_tally(cls, tally: "Tally") -> "Statistics":
-        value, count = pl.col("outcome").fill_null(0.0), pl.col("count")
-        rows = tally.table.select(
-            *tally.keys,
-            zeros=count * (value == 0),
-            count=count * (value != 0),
-            mean=value,
-            squares=0.0 * count,
-            low=value,
-            high=value,
-        )
-        return cls(rows, tally.keys).merged()
+        if "squares" not in table:
+            table = table.with_columns(squares=pl.col("variance") * (pl.col("count") - 1).clip(0))
+        return cls(_exact_if_constant(table.lazy().select(*keys, *cls.COLUMNS)).collect(), keys)
 
     def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         count, mean = pl.col("count"), pl.col("mean")
@@ -154,7 +144,7 @@ class Tally(Statistics):
     @staticmethod
     def reduction(weighted: bool) -> Reduction:
         count = WEIGHT.sum() if weighted else nw.len()
-        return Reduction({}, [count.alias("count"), nw.len().alias("rows")], ("outcome",))
+        return Reduction([], [count.alias("count"), nw.len().alias("rows")], ("outcome",))
 
     @property
     def labelled(self) -> tuple[str, ...]:

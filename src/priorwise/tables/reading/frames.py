@@ -8,7 +8,7 @@ import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables.reading import source
-from priorwise.tables.reading.header import DOT
+from priorwise.tables.reading.header import literal
 from priorwise.tables.reading.source import ROW, Frame, Source, Wanted
 
 _NAME = "the table"
@@ -20,8 +20,8 @@ def read_frame(native: Any) -> Source:
         return read_lazy(native, _NAME, first_row=0)
     frame = _wrapped(native)
     if frame.implementation.is_spark_like():
-        frame = _wrapped(native.toDF(*(name.replace(".", DOT) for name in frame.columns)))
-    names = {str(name): name for name in frame.columns}
+        frame = _wrapped(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
+    names = {literal(str(name)): name for name in frame.columns}
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
         if isinstance(frame, nw.LazyFrame):
@@ -37,6 +37,8 @@ def read_frame(native: Any) -> Source:
 
 def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool = False) -> Source:
     """Open a Polars query, to be run in pieces so that memory stays flat."""
+
+    rows = rows.rename(literal)
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
         query = rows.select(pl.selectors.by_name(*wanted)).with_row_index(ROW, first_row)

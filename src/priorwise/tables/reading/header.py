@@ -10,8 +10,12 @@ from priorwise.tables import limits
 from priorwise.tables.wording import choices_hint, counted, shown
 
 HEAD_ROWS = 1000
-# Stands for "." in Spark's column names, where a true dot reaches into a struct.
-DOT = "\N{ONE DOT LEADER}"
+# An engine takes some names as patterns, and Spark takes a dot as a path into a struct.
+# Lookalikes stand in for those characters, and `folded` reads them as the originals.
+_SPECIAL, _INERT = (
+    ".*^",
+    "\N{ONE DOT LEADER}\N{ASTERISK OPERATOR}\N{MODIFIER LETTER CIRCUMFLEX ACCENT}",
+)
 Rows = Sequence[Sequence[str]]
 
 _NUMBER = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
@@ -22,7 +26,13 @@ def tidied(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    return " ".join(tidied(name).replace(DOT, ".").casefold().split())
+    return " ".join(tidied(name).translate(str.maketrans(_INERT, _SPECIAL)).casefold().split())
+
+
+def literal(name: str, dots: bool = False) -> str:
+    """A name by which an engine selects this one column."""
+    is_special = name == "*" or name.startswith("^") or (dots and "." in name)
+    return name.translate(str.maketrans(_SPECIAL, _INERT)) if is_special else name
 
 
 def find_column(wanted: str, columns: Sequence[str], table: str) -> str:
@@ -77,7 +87,7 @@ def column_names(header: Sequence[str], table: str) -> list[str]:
     limits.refuse_above(limits.COLUMNS, len(cells), table, "columns", remedy)
     names: dict[str, None] = {}
     for position, cell in enumerate(cells, 1):
-        name = base = tidied(cell) or f"column {position}"
+        name = base = literal(tidied(cell)) or f"column {position}"
         repeat = 1
         while name in names:
             repeat += 1

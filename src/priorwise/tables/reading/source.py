@@ -14,7 +14,7 @@ from priorwise.tables.wording import shown
 Frame: TypeAlias = "nw.DataFrame[Any] | nw.LazyFrame[Any]"
 Wanted: TypeAlias = Mapping[str, type[pl.DataType] | None]
 
-ROW = "__row__"
+ROW = "__priorwise_row__"
 PIECE_BYTES = 16 << 20
 PIECE_ROWS = 1_000_000
 SMALL_BYTES = 4 << 20

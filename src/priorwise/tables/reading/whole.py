@@ -40,6 +40,7 @@ def read_table(
     *,
     labels: Sequence[str] = (),
     numbers: Sequence[str] = (),
+    either: Sequence[str] = (),
     row_names: str | None = None,
     rest_are_numbers: bool = False,
     only: bool = False,
@@ -52,6 +53,7 @@ def read_table(
     come back spelled as asked. Any other column is numbers if most of its cells are,
     and then a cell that is not is an error that names its row. With
     ``rest_are_numbers``, any column with a cell that starts like a number is numbers.
+    ``either`` names columns that must be there, whose type is found in that way.
     ``row_names`` is a column of labels too, and the first if none has that name.
     ``only`` leaves the other columns unread. ``keep_empty`` keeps a row with no values,
     unless it is a blank line or no row with a value follows it in the file.
@@ -62,9 +64,10 @@ def read_table(
     [('007', 1200.0), ('NA', None)]
     """
     reading = replace(reading or Reading(), keep_empty=keep_empty)
+    wanted = [*labels, *numbers, *either]
     with ExitStack() as files:
-        source = open_source(table, [*labels, *numbers], reading, files)
-        asked = {find_column(n, source.columns, source.name): n for n in [*labels, *numbers]}
+        source = open_source(table, wanted, reading, files)
+        asked = {find_column(n, source.columns, source.name): n for n in wanted}
         columns = [column for column in source.columns if column in asked or not only]
         text = {column for column, name in asked.items() if name in labels}
         if row_names is not None:
@@ -77,7 +80,8 @@ def read_table(
     rows = cells[ROW]
     typed = pl.DataFrame(
         _numbers(cells[column], rows, source, reading)
-        if column not in text and (column in asked or _is_numeric(cells[column], rest_are_numbers))
+        if column not in text
+        and (asked.get(column) in numbers or _is_numeric(cells[column], rest_are_numbers))
         else _labels(cells[column], source)
         for column in columns
         if column in text or not _is_filler(cells[column], asked)
