@@ -140,7 +140,7 @@ def compare(
     return Job("compare", files, data, output, asked)
 
 
-@_verb("FILE... --outcome COLUMN --cost C (--arm COLUMN | --loss LOSS)")
+@_verb("FILE... --outcome COLUMN --cost C")
 def plan(
     files: Files,
     /,
@@ -162,6 +162,8 @@ def plan(
     output: Output = _OUTPUT,
 ) -> Job:
     """Is more data worth it? Find how much to gather, or that it is time to act.
+
+    Give --arm for a choice among arms, or --loss for a decision about each group.
 
     Gives evpi (the value of knowing the truth), n (the best number of further observations, of
     each arm), evsi (their value) and net (scale × evsi, less their cost).

@@ -12,6 +12,7 @@ import time
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 _SECONDS_TO_UNWIND = 0.5
+_ERASE_LINE = b"\r\x1b[K"
 # Imports make several hundred thousand objects, and none is garbage. Looking for it in
 # every 700, as Python does, takes a tenth of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 400_000
@@ -40,4 +41,6 @@ def _stop_on_interrupt(listener: socket.socket, speaker: socket.socket) -> None:
         while listener.recv(1)[0] != signal.SIGINT:
             pass
         time.sleep(_SECONDS_TO_UNWIND)
+        if sys.stderr.isatty():
+            os.write(sys.stderr.fileno(), _ERASE_LINE)  # which may hold the progress
         os._exit(INTERRUPTED)

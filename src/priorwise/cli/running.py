@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
 from priorwise.cli import screen
 from priorwise.cli.commands import app
@@ -30,7 +30,7 @@ def run(arguments: list[str]) -> int:
             answer(job, shlex.join(["priorwise", *arguments]))
     except CycloptsError as error:
         verb = "".join(f" {word}" for word in error.command_chain or ())
-        screen.say("error", f"{error} See priorwise{verb} --help.")
+        screen.say("error", f"{_in_plain_words(error)} See priorwise{verb} --help.")
     except PriorwiseError as error:
         screen.say("error", in_flags(str(error)))
     except MemoryError:
@@ -38,6 +38,14 @@ def run(arguments: list[str]) -> int:
     else:
         return 0
     return BAD_INPUT
+
+
+def _in_plain_words(error: CycloptsError) -> str:
+    if isinstance(error, MissingArgumentError) and error.argument:
+        return f"Give a value for {error.argument.name}."
+    if isinstance(error, UnusedCliTokensError):
+        return f"There is no use for {shlex.join(error.unused_tokens or ())}."
+    return str(error).replace("into float", "into a number")
 
 
 def in_flags(message: str) -> str:

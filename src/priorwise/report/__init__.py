@@ -26,7 +26,7 @@ def plot(subject: Any, *, data: Any = None, labels: Any = None) -> "alt.TopLevel
     'Belief about the success rate'
     """
     require_extra("`plot`")
-    from priorwise.report.charts import chart_of
+    from priorwise.report.charts.subjects import chart_of
 
     chart: alt.TopLevelMixin = chart_of(subject, data, labels)
     return chart

@@ -29,11 +29,14 @@ def figures(
     >>> figures([[1.23456e-8], [0.25], [None]])
     [['1.235e-8'], ['0.25'], ['']]
     """
-    spreads = [None] * len(rows) if spreads is None else spreads
-    places = [_last_place(*pair, significant) for pair in zip(rows, spreads, strict=True)]
+    pairs = list(zip(rows, spreads or [None] * len(rows), strict=True))
+    places = [_last_place(*pair, significant) for pair in pairs]
     known = [place for place in places if place is not None]
     if known and max(known) - min(known) <= _ALIGNED_PLACES:
-        shared = _without_zeros([value for row in rows for value in row], min(known))
+        # The smallest rows give up a digit, so that the largest are not padded with noise.
+        needed = [_last_place(*pair, significant - 1) for pair in pairs]
+        shared = min(max(known), *(place for place in needed if place is not None))
+        shared = _without_zeros([value for row in rows for value in row], shared)
         return [[_rounded(value, shared) for value in row] for row in rows]
     return [
         [_rounded(value, _without_zeros(row, place or 0)) for value in row]
@@ -145,7 +148,8 @@ def _last_place(row: Sequence[Number], spread: Number, significant: int) -> int 
 def _without_zeros(values: Sequence[Number], place: int) -> int:
     """A coarser place, if only zeros are lost: 0.75 is not 0.7500."""
     known = [value for value in values if value and math.isfinite(value)]
-    while place < 0 and all(math.isclose(round(v, -place - 1), v, rel_tol=4e-16) for v in known):
+    noise = 10.0 ** (place - 6)
+    while place < 0 and all(abs(round(value, -place - 1) - value) <= noise for value in known):
         place += 1
     return place
 
@@ -155,7 +159,7 @@ def _rounded(value: Number, place: int) -> str:
         return ""
     if math.isinf(value):
         return str(value)
-    is_small = place < -_MOST_DECIMALS and abs(value) < 1e-3
+    is_small = place < -_MOST_DECIMALS and abs(value) < _SMALLEST_FIXED
     if is_small and abs(value) < 10.0**place / 2:
         return "0"
     if is_small or abs(value) >= 10.0**_MOST_SIGNIFICANT:

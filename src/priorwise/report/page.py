@@ -69,7 +69,7 @@ def page_of(result: Any, study: Study | None, command: str) -> str:
 
 def _as_text(text: str) -> Markup:
     """Escaped, with Arabic and Hebrew set apart so that they cannot reorder nearby numbers."""
-    return Markup(_RIGHT_TO_LEFT_WORDS.sub(r"<bdi>\g<0></bdi>", escape(inert(text))))
+    return Markup(_RIGHT_TO_LEFT_WORDS.sub(r"<bdi>\g<0></bdi>", str(escape(inert(text)))))
 
 
 def _svg(chart: Any, width: int) -> Markup:

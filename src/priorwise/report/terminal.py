@@ -84,16 +84,20 @@ def _cut(column: Column, width: int) -> Column:
 
 
 def _panels(keys: list[Column], columns: list[Column], width: int) -> list[list[Column]]:
-    panels = [[*keys, columns[0]]]
-    for column in columns[1:]:
-        if _total_width([*panels[-1], column]) > width:
-            panels.append(list(keys))
-        panels[-1].append(column)
-    if len(panels) == 2 and len(panels[1]) == len(keys) + 1 < len(panels[0]) - 1:
-        # A column alone, such as `high` without `low`, takes its neighbour along.
-        together = [*keys, panels[0][-1], panels[1][-1]]
-        return [panels[0][:-1], together] if _total_width(together) <= width else panels
-    return panels
+    """The fewest panels that fit, as even in width as they can be."""
+
+    def filled(room: int) -> list[list[Column]]:
+        panels = [[*keys, columns[0]]]
+        for column in columns[1:]:
+            if _total_width([*panels[-1], column]) > room:
+                panels.append(list(keys))
+            panels[-1].append(column)
+        return panels
+
+    panels = filled(width)
+    if len(panels) == 1:
+        return panels
+    return next(even for room in range(width + 1) if len(even := filled(room)) == len(panels))
 
 
 def _rows(columns: list[Column], hidden: int) -> list[Line]:

@@ -25,7 +25,7 @@ def few_or_many(
 def experiment_figures(
     arms: Any, p_best: Array, labels: Sequence[Any], quantity: str
 ) -> list[Figure]:
-    """The arms of one experiment, and the chance that each is best."""
+    """The arms of an experiment, or of a few, and the chance that each is best."""
     beliefs = few_or_many(
         "Belief about each arm", arms, lambda at: [labels[i] for i in at], quantity
     )
@@ -55,7 +55,7 @@ def lift_figures(
     order, said = groups.ends(order)
     marks = {"median": lift[order]}
     axis = f"change from {control}"
-    chart = groups.ranges(name(order), low[order], high[order], marks, axis, bool(said), 0, "+~%")
+    chart = groups.ranges(name(order), low[order], high[order], marks, axis, bool(said), 0, "~%")
     caption = (
         f"{said}Lines are {digits.level(mass)} intervals. One that crosses 0 may be no change."
     )

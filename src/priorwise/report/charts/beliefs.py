@@ -34,7 +34,7 @@ def belief_figure(
         marks = {"mode": belief.mode(), "median": belief.median(), "mean": belief.mean()}
     span = _span(belief, prior, marks)
     shape = shapes.outline(belief, span)
-    ends = span if shape.is_curve else theme.padded(span)
+    ends = span if shape.is_curve else theme.padded(span, margin=0.08)
     x = alt.X("x:Q", title=quantity, **theme.number_axis(*ends, whole=belief.is_whole))
     top = float(shape.y.max()) * 1.05
     before = None if prior is None else shapes.outline(prior, span)
@@ -44,7 +44,9 @@ def belief_figure(
         top = min(max(top, float(before.y.max()) * 1.05), 2 * top)
     y = _height_axis(shape.is_curve, top)
     low, high = belief.hdi(mass) if hdi else belief.interval(mass)
-    layers = _curves(shape, before, top, (low, high)) if shape.is_curve else _stems(shape, before)
+    layers = (
+        _curves(shape, before, top, (low, high)) if shape.is_curve else _stems(shape, before, top)
+    )
     layers.append(_marks(marks, (high - low) / 4, span))
     shaded = f"The shaded part holds {digits.level(mass)} of the probability." * shape.is_curve
     caption = _spikes_said([belief]) or shaded
@@ -110,22 +112,25 @@ def _curves(
     return [*layers, lines.mark_line().encode(**theme.by_line(names, [theme.BLUE, theme.GREY]))]
 
 
-def _stems(shape: shapes.Outline, before: shapes.Outline | None) -> list[Any]:
+def _stems(shape: shapes.Outline, before: shapes.Outline | None, top: float) -> list[Any]:
     width = float(np.clip(160 / len(shape.x), 2, 14))
-    stems = plotted(x=shape.x, y=shape.y, base=0, series="posterior")
-    stems = stems.mark_rule(strokeWidth=width, color=theme.BLUE).encode(y2="base:Q")
+
+    def stems(outline: shapes.Outline, series: str, shift: float) -> Any:
+        points = plotted(x=outline.x, y=np.minimum(outline.y, top), base=0, series=series)
+        rules = points.mark_rule(strokeWidth=width, color=theme.BLUE, xOffset=shift, x2Offset=shift)
+        return rules.encode(y2="base:Q")
+
     if before is None:
-        return [stems]
+        return [stems(shape, "posterior", 0)]
     colour = theme.by_colour(["posterior", "prior"], [theme.BLUE, theme.GREY])
-    earlier = plotted(x=before.x, y=np.minimum(before.y, 2 * shape.y.max()), base=0, series="prior")
-    earlier = earlier.mark_rule(strokeWidth=width, xOffset=-width, x2Offset=-width)
-    return [earlier.encode(y2="base:Q", color=colour), stems.encode(color=colour)]
+    pair = stems(before, "prior", -width / 2), stems(shape, "posterior", width / 2)
+    return [layer.encode(color=colour.legend(symbolStrokeWidth=10)) for layer in pair]
 
 
 def _marks(marks: Mapping[str, float], spread: float, span: shapes.Range) -> Any:
     """Points on the axis. The legend gives their values, since they often coincide."""
     values = np.array(list(marks.values()), float)
-    cells = digits.figures([values.tolist()], [spread])[0]
+    cells = [digits.figure(value, spread) for value in values.tolist()]
     names = [f"{name} {cell or 'undefined'}" for name, cell in zip(marks, cells, strict=True)]
     shown = np.where((values >= span[0]) & (values <= span[1]), values, np.nan)
     points = plotted(x=shown, y=0, series=names)

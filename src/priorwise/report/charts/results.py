@@ -61,7 +61,7 @@ def _learned(result: Result) -> list[Figure]:
 def _predicted(result: Result) -> list[Figure]:
     bayes, subject = result.parts[0], phrases.next_value(result)
     title, name = f"Prediction of the {subject}", _namer(result.fit.groups, bayes.members)
-    answers = result.table.drop(result.keys)
+    answers = phrases.answers_of(result)
     if result.fit.size > 1:
         if "bayes" not in answers:
             return [arms.few_or_many(title, bayes.belief, name, subject, **_interval(result))]
@@ -85,10 +85,13 @@ def _decided(result: Result) -> list[Figure]:
 
 def _compared(result: Result) -> list[Figure]:
     table, arm = result.table, result.keys[-1]
-    if phrases.group_count(table, result.keys[:-1]) == 1:
+    is_one = phrases.group_count(table, result.keys[:-1]) == 1
+    if is_one or (len(result.parts) == 1 and table.height <= bars.MOST_BARS):
         (part,), quantity = result.parts, phrases.quantity(result.recipe)
-        p_best, labels = part.answer.p_best[0], table[arm].to_list()
-        figures = arms.experiment_figures(part.belief[0], p_best, labels, quantity)
+        members, p_best = part.members.ravel(), part.answer.p_best.ravel()
+        name = _namer(result.fit.groups[:, -1:] if is_one else result.fit.groups, members)
+        labels = name(np.arange(len(members)))
+        figures = arms.experiment_figures(part.belief.reshape(-1), p_best, labels, quantity)
     else:
         winners = table.filter("best")
         figures = arms.experiments_figures(winners[arm].to_numpy(), winners["p_best"].to_numpy())

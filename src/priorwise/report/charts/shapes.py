@@ -56,7 +56,8 @@ def outline(belief: Any, span: Range) -> Outline:
     """The belief's shape over ``span``. Too many single values are drawn as a curve."""
     if has_density(belief):
         x = np.unique(np.r_[np.linspace(*span, _POINTS), _detail(belief, span)])
-        return Outline(x, np.minimum(belief.pdf(x), _ceiling(belief)), True)
+        y = np.asarray(belief.pdf(x))
+        return Outline(x[y < np.inf], np.minimum(y[y < np.inf], _ceiling(belief)), True)
     if (values := _few_values(belief, span)) is not None:
         return Outline(values, np.asarray(belief.pmf(values)), False)
     edges = bin_edges(span, MOST_STEMS, belief.is_whole)

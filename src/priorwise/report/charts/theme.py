@@ -18,7 +18,7 @@ HEIGHT, ROW_HEIGHT = 210, 22
 WIDTH = 560
 
 _MUTED, _RULE = "#59616b", "#e3e6ea"
-_LONGEST_NAME = 26
+_LONGEST_NAME = 32
 _LEGEND_CHARACTERS = 42
 
 
@@ -58,7 +58,7 @@ def number_axis(low: float, high: float, whole: bool = False) -> dict[str, Any]:
     if is_extreme:
         axis["labelExpr"] = "datum.value ? format(datum.value, '~e') : '0'"
     if whole:
-        axis["tickMinStep"] = 1
+        axis["tickCount"] = max(min(axis["tickCount"], int(high - low)), 1)
     scale = alt.Scale(domain=[float(low), float(high)], nice=False, zero=False)
     return {"scale": scale, "axis": alt.Axis(**axis)}
 
@@ -134,14 +134,14 @@ def themed(chart: Any, narrow: bool = False) -> Any:
         },
         axisX={"titleLimit": 230 if narrow else 480},
         axisQuantitative={"labelOverlap": True, "labelSeparation": 8},
-        axisDiscrete={"labelLimit": 120 if narrow else 220},
+        axisDiscrete={"labelLimit": 150 if narrow else 220},
         legend={
             "orient": "top",
             "labelFontSize": 12,
             "labelColor": INK,
-            "columns": 2 if narrow else 3,
+            "columns": 1 if narrow else 3,
             "columnPadding": 14,
-            "labelLimit": 125 if narrow else 190,
+            "labelLimit": 220 if narrow else 170,
             "offset": 10,
         },
     )

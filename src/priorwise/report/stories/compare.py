@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from priorwise.report import digits
 from priorwise.report.stories import phrases
 from priorwise.report.story import Column, Excerpt, Grid, Room, Story, spread_of
-from priorwise.report.text import joined, label
+from priorwise.report.text import label
 from priorwise.tables import Result
 from priorwise.tables.wording import counted
 
@@ -27,7 +28,7 @@ def tell(result: Result, room: Room) -> Story:
     if result.options["control"] is not None:
         grids.append(_against_control(result, shown))
     if not is_one:
-        return Story(_of_many(result), [], grids)
+        return Story(*_of_many(result), grids)
     ranked = table.sort("best", "expected_loss", descending=[True, False], maintain_order=True)
     advice = [_stakes(result, ranked), _control_advice(result, ranked), _terms(result.options)]
     return Story(_verdict(ranked, arm), [*filter(None, advice)], grids)
@@ -35,15 +36,16 @@ def tell(result: Result, room: Room) -> Story:
 
 def _verdict(ranked: pl.DataFrame, arm: str) -> str:
     best, likeliest = ranked.row(0, named=True), phrases.extremes(ranked, "p_best")[0]
-    name, chance = label(best[arm]), digits.percent(best["p_best"])
+    name, chance = phrases.arm_name(best[arm], arm), digits.percent(best["p_best"])
     if best["p_best"] >= _SURE:
         return f"Choose {name}: it is the best arm with probability {chance}."
     level = ranked.filter(pl.col("expected_loss") <= best["expected_loss"] * (1 + 1e-6))
     if level.height > 1:
-        return f"There is nothing to choose between {phrases.names(level[arm])} so far."
+        return f"There is nothing to choose between arms {phrases.names(level[arm])} so far."
     if likeliest["p_best"] > best["p_best"] + 1e-3:
+        rival = phrases.arm_name(likeliest[arm], arm)
         return (
-            f"If you must choose now, choose {name}. {label(likeliest[arm])} is likelier to be "
+            f"If you must choose now, choose {name}. {rival} is likelier to be "
             f"best ({digits.percent(likeliest['p_best'])} against {chance}), but risks more."
         )
     return f"{name} leads, but it is not settled: it is the best arm with probability {chance}."
@@ -52,11 +54,11 @@ def _verdict(ranked: pl.DataFrame, arm: str) -> str:
 def _stakes(result: Result, ranked: pl.DataFrame) -> str:
     arm, best, second = result.keys[-1], ranked.row(0, named=True), ranked.row(1, named=True)
     unit, doubt = phrases.quantity(result.recipe), 1 - best["p_best"]
-    rival = f"{digits.rough(second['expected_loss'])} for {label(second[arm])}"
+    rival = f"{digits.rough(second['expected_loss'])} for {phrases.arm_name(second[arm], arm)}"
     if doubt < 1e-6 or best["expected_loss"] < _loss_error(ranked):
         return f"In the {unit}, the expected loss is next to nothing for it, and {rival}."
     return (
-        f"If {label(best[arm])} is the wrong choice, expect it to cost about "
+        f"If {phrases.arm_name(best[arm], arm)} is the wrong choice, expect it to cost about "
         f"{digits.rough(best['expected_loss'] / doubt)} in the {unit}. Allowing for how likely "
         f"that is, its expected loss is {digits.rough(best['expected_loss'])}, against {rival}."
     )
@@ -71,7 +73,7 @@ def _control_advice(result: Result, ranked: pl.DataFrame) -> str:
     for row in rivals.iter_rows(named=True):
         whom = "it" if sentences else f"the control, {label(result.options['control'])},"
         sentence = (
-            f"{label(row[arm])} beats {whom} with probability "
+            f"{phrases.arm_name(row[arm], arm)} beats {whom} with probability "
             f"{digits.percent(row['p_beats_control'])}"
         )
         if row["lift"] is not None:
@@ -83,22 +85,23 @@ def _control_advice(result: Result, ranked: pl.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def _terms(options: Mapping[str, object]) -> str:
+def _terms(options: Mapping[str, Any]) -> str:
     costs = options["costs"]
-    has_costs = any(costs.values()) if isinstance(costs, Mapping) else np.any(np.asarray(costs))
-    terms = ["lower is better"] * bool(options["lower_is_better"])
-    terms += ["each arm's cost counts against it"] * bool(has_costs)
-    return f"Here {joined(terms)}." if terms else ""
+    terms = ["Here lower is better."] * bool(options["lower_is_better"])
+    if np.any(list(costs.values()) if isinstance(costs, Mapping) else costs):
+        aside = ", but not against the control" * (options["control"] is not None)
+        terms.append(f"Each arm's cost counts in p_best and expected_loss{aside}.")
+    return " ".join(terms)
 
 
-def _of_many(result: Result) -> str:
+def _of_many(result: Result) -> tuple[str, list[str]]:
     winners = result.table.filter("best")
-    sure = int((winners["p_best"] >= _SURE).sum())
-    return (
-        f"The best arm is {phrases.tally(winners[result.keys[-1]], 'experiment')}. That is at "
-        f"least {digits.level(_SURE)} sure in {sure:,} of {counted(winners.height, 'experiment')}. "
-        + _terms(result.options)
-    ).strip()
+    sure = (
+        f"The choice is at least {digits.level(_SURE)} sure in "
+        f"{int((winners['p_best'] >= _SURE).sum()):,} of {counted(winners.height, 'experiment')}."
+    )
+    headline = f"The best arm is {phrases.tally(winners[result.keys[-1]], 'experiment')}."
+    return headline, [f"{sure} {_terms(result.options)}".strip()]
 
 
 def _loss_error(rows: pl.DataFrame) -> float:
@@ -109,9 +112,8 @@ def _loss_error(rows: pl.DataFrame) -> float:
 
 def _ranking(result: Result, shown: Excerpt) -> Grid:
     values = shown.values("expected_loss")
-    is_one = phrases.group_count(shown.rows, result.keys[:-1]) == 1
-    experiments = [shown.rows] if is_one else shown.rows.partition_by(result.keys[:-1])
-    errors = [error for rows in experiments for error in [_loss_error(rows)] * rows.height]
+    experiment = phrases.group_ids(shown.rows, result.keys[:-1])
+    errors = [_loss_error(shown.rows.filter(experiment == own)) for own in experiment]
     tiny = [v is not None and v < error for v, error in zip(values, errors, strict=True)]
     known = digits.figures([[None if t else v] for v, t in zip(values, tiny, strict=True)], None, 3)
     losses = [digits.bound(e) if t else k for (k,), t, e in zip(known, tiny, errors, strict=True)]

@@ -17,15 +17,16 @@ _ROW = "__row__"
 
 
 def tell(result: Result, room: Room) -> Story:
-    has_shares = "outcome" in result.table.drop(result.keys)
+    answers = phrases.answers_of(result)
+    has_shares = "outcome" in answers
     keys = [*result.keys, "outcome"] if has_shares else result.keys
     shown = Excerpt.of(result.table, keys, room)
-    losses = [name for name in ("expected_loss", "realised_loss") if name in result.table]
+    losses = [name for name in ("expected_loss", "realised_loss") if name in answers]
     columns = [_actions(result, shown), *shown.estimates(losses)]
     if result.table["tied"].any():
         columns.append(shown.flags("tied"))
     table = result.table.with_row_index(_ROW).drop_nulls("action")
-    noun, advice = "share" if has_shares else "group", [_ties(table), _checked(table)]
+    noun, advice = "share" if has_shares else "group", [_ties(table), _checked(answers)]
     if table.height == 1:
         headline = _of_one(result, table, keys)
     else:

@@ -54,8 +54,26 @@ def group(row: Row, keys: Sequence[str]) -> str:
     return ", ".join(label(row[key]) for key in keys)
 
 
+def arm_name(value: Any, column: str) -> str:
+    """An arm in a sentence. A bare number would read as an amount, so it gets its column."""
+    name = label(value)
+    return name if any(map(str.isalpha, name)) else f"{label(column)} {name}"
+
+
+def answers_of(result: Result) -> pl.DataFrame:
+    """The table without its group columns, which may be called anything."""
+    return result.table[:, len(result.keys) :]
+
+
+def group_ids(table: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
+    """A number for each row's group. The rows of a group are adjacent."""
+    if not keys:
+        return pl.zeros(table.height, eager=True)
+    return table[:, : len(keys)].to_struct().rle_id()
+
+
 def group_count(table: pl.DataFrame, keys: Sequence[str]) -> int:
-    return table.select(keys).n_unique() if keys else 1
+    return group_ids(table, keys).n_unique()
 
 
 def extremes(table: pl.DataFrame, column: str) -> tuple[Row, Row]:
@@ -87,15 +105,16 @@ def estimate(row: Row, centre: str, mass: float) -> str:
 def ranking(table: pl.DataFrame, keys: Sequence[str], column: str) -> str:
     """Such as "highest for ad b, about 0.46, and lowest for ad a, about 0.31"."""
     high, low = extremes(table, column)
-    spreads = [spread_of(row) if "low" in row else None for row in (high, low)]
     gap = high[column] - low[column]
-    spreads = [min(spread, gap) if spread and gap else spread or gap for spread in spreads]
+    spread = min(((None if column == "bayes" else spread_of(row)) or gap) for row in (high, low))
+    is_level = gap <= spread / 100
+    spreads = [None if is_level else min(spread, gap)] * 2
     (most,), (least,) = digits.figures([[high[column]], [low[column]]], spreads)
     size = table[column].count()
     if size == 1:
         return f"about {most} for {group(high, keys)}"
-    if not gap:
-        return f"about {most} in all {size:,} groups"
+    if is_level:
+        return f"about {most} in each of the {size:,} groups"
     among = f", among {size:,} groups" if size > 2 else ""
     return (
         f"highest for {group(high, keys)} (about {most}) "
@@ -121,7 +140,7 @@ def interval_legend(options: Mapping[str, Any]) -> str:
 
 def leaders(table: pl.DataFrame, keys: Sequence[str], column: str) -> pl.DataFrame:
     """The rows that have their group's highest value, or tie for it."""
-    highest = pl.col(column).max().over(pl.selectors.by_name(keys)) if keys else pl.max(column)
+    highest = pl.col(column).max().over(pl.lit(group_ids(table, keys)))
     return table.filter(pl.col(column) >= highest * (1 - TIE))
 
 

@@ -22,7 +22,7 @@ def tell(result: Result, room: Room) -> Story:
     )
     table, grids = result.table.drop_nulls("n"), [shown.grid(columns, legend)]
     if table.height > 1:
-        return Story(_of_many(result, table), [], grids)
+        return Story(*_of_many(result, table), grids)
     row = table.row(0, named=True)
     return Story(*(_gather if row["n"] else _act)(result, row), grids)
 
@@ -64,19 +64,21 @@ def _choice(result: Result) -> str:
         race = decisions.compare(
             part.belief, lower_is_better=loss.lower_is_better, costs=loss.costs
         )
-        return label(result.fit.groups[int(part.members[0, race.best[0]]), -1])
+        best = int(part.members[0, race.best[0]])
+        return phrases.arm_name(result.fit.groups[best, -1], result.options["arm"])
     action = decisions.decide(part.belief, part.answer.loss).action.tolist()[0]
     return f'"{label(action)}"' if isinstance(action, str) else digits.figure(action)
 
 
-def _of_many(result: Result, table: pl.DataFrame) -> str:
+def _of_many(result: Result, table: pl.DataFrame) -> tuple[str, list[str]]:
     noun = "experiment" if "arm" in result.options else "group"
     total, open_ = counted(table.height, noun), table.filter(pl.col("n") > 0)
     if open_.is_empty():
-        return f"Act now: in all {total}, more data would cost more than it is worth."
+        return f"Act now: in all {total}, more data would cost more than it is worth.", []
     rest = " Act now on the rest." if open_.height < table.height else ""
     most = phrases.group(phrases.extremes(open_, "net")[0], result.keys)
     return (
         f"Gather more data for {open_.height:,} of {total}, for an expected net gain of "
-        f"{digits.rough(float(open_['net'].sum()))}. The most is to be gained on {most}.{rest}"
+        f"{digits.rough(float(open_['net'].sum()))}.",
+        [f"The most is to be gained on {most}.{rest}"],
     )

@@ -16,7 +16,7 @@ _LEGEND = (
 
 
 def tell(result: Result, room: Room) -> Story:
-    if "bayes" not in result.table.drop(result.keys):
+    if "bayes" not in phrases.answers_of(result):
         return _of_numbers(result, room)
     shown = Excerpt.of(result.table, [*result.keys, "outcome"], room)
     grid = shown.grid([shown.chances(method) for method in _METHODS], _LEGEND)
