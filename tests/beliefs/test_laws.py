@@ -117,6 +117,15 @@ def test_a_batch_answers_as_its_members_do(case, question):
     assert batch.sample(4, rng=0).shape == (4, 2, 3)
 
 
+def test_each_member_may_be_asked_about_many_points(case):
+    belief, _ = case
+    batch, levels = belief.broadcast_to((2, 1)), np.linspace(0.1, 0.9, 12).reshape(3, 1, 4)
+    points = np.broadcast_to(belief.icdf(levels), (3, 2, 4))
+    np.testing.assert_allclose(batch.icdf(levels), points, rtol=1e-12)
+    np.testing.assert_allclose(batch.cdf(points), belief.cdf(points), rtol=1e-12)
+    np.testing.assert_allclose(batch.partial_means(points), belief.partial_means(points), 1e-9)
+
+
 def test_beliefs_are_immutable_values(case):
     belief, _ = case
     with pytest.raises(AttributeError):

@@ -40,6 +40,7 @@ class Ladder(NamedTuple):
 class Atoms(Univariate):
     """A belief that lists its possible values on the last axis."""
 
+    _pointwise = ("_tail", "_quantile")
     values: Array
 
     @property

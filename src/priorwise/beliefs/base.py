@@ -19,7 +19,7 @@ from priorwise.numerics.arrays import (
     where,
 )
 from priorwise.numerics.batch import Batched
-from priorwise.numerics.blocks import blockwise, once_each
+from priorwise.numerics.blocks import blockwise, memberwise, once_each
 from priorwise.numerics.checks import (
     MASS,
     NUMBER,
@@ -101,14 +101,21 @@ class Univariate(Belief):
     _one_hump: bool = False
     """Whether a density of this family never has a second hump inside its support."""
 
+    _pointwise: tuple[str, ...] = ()
+    """Formulas that can ask a member's table about many points, without a copy for each."""
+
     _costly: bool = False
     """Whether it pays to look for repeated members before applying a formula."""
 
     @quiet
     def _apply(self, formula: str, *args: Any, weight: float = 1) -> Any:
         self._require_proper()
-        common_shape(belief=self, **{f"argument {i + 1}": v for i, v in enumerate(args)})
+        shape = self.batch_shape
+        if shape:
+            shape = common_shape(belief=self, **{f"argument {i}": v for i, v in enumerate(args, 1)})
         run = once_each if self._costly else blockwise
+        if formula in self._pointwise and shape != self.batch_shape:
+            run = memberwise
         result = run(getattr(type(self), formula), self, *args, cells=self._cells * weight)
         return tuple(map(plain, result)) if isinstance(result, tuple) else plain(result)
 

@@ -54,6 +54,14 @@ class BetaBinomial(Lattice):
         return third / np.sqrt(self.variance())
 
     def _log_mass(self, k: Real) -> Real:
+        return branch(
+            self.trials == 1, BetaBinomial._log_one_trial, BetaBinomial._log_many_trials, self, k
+        )
+
+    def _log_one_trial(self, k: Real) -> Real:
+        return log_binomial(k, 1 - k, self.a / (self.a + self.b), self.b / (self.a + self.b))
+
+    def _log_many_trials(self, k: Real) -> Real:
         a, b, misses = self.a, self.b, self.trials - k
         size = a + b + self.trials
         at_mean = log_binomial(k, misses, (a + k) / size, (b + misses) / size)

@@ -40,6 +40,7 @@ class Grid(Continuous):
     """
 
     _fields: ClassVar = {"density": 1, "points": 1}
+    _pointwise = ("_logpdf", "_tail", "_quantile", "_partial_means")
     density: Array
     points: Array
 

@@ -29,7 +29,6 @@ from priorwise.numerics.checks import (
     NUMBER,
     Domain,
     describe_place,
-    require,
     require_answer,
     require_room,
 )
@@ -85,13 +84,12 @@ class OneParameterModel(Model):
             )
         low, high, words = self._domain
         listed = (prior.values,) if isinstance(prior, Discrete) else prior.support()
-        for end in listed:
-            require(
-                "prior",
-                end,
-                (end >= low) & (end <= high),
-                f"must keep the {self.quantity} {words}",
-            )
+        for end in map(np.asarray, listed):
+            if (outside := (end < low) | (end > high)).any():
+                raise InputError(
+                    f"`prior` must keep the {self.quantity} {words}, but it reaches "
+                    f"{end[outside].flat[0]:g}. Use a {self.conjugate.__name__} prior."
+                )
         return prior
 
     def _is_conjugate(self, belief: Any) -> bool:
@@ -113,6 +111,12 @@ class OneParameterModel(Model):
     def posterior(self) -> Univariate:
         if self._is_conjugate(self.prior):
             return self._conjugate_posterior()
+        if hasattr(self.prior, "posterior_of"):  # a learned prior, which new groups teach further
+            taught: Univariate | None = self._remember(
+                "taught", lambda: self.prior.posterior_of(self)
+            )
+            if taught is not None:
+                return taught
         if isinstance(self.prior, Discrete | Mixture):
             return self._weighed()[0]
         return tabulated_posterior(self)[0]

@@ -112,7 +112,7 @@ class DeferredGrid(Continuous):
     """Too many tables to hold at once: each block is tabulated when it is asked about."""
 
     _fields: ClassVar = {"model": 0}
-    _costly = True
+    _costly, _pointwise = True, Grid._pointwise
     model: "OneParameterModel"
 
     @property

@@ -121,6 +121,35 @@ def _placed_in_batch(errors: list[tuple[slice, NoAnswerError]], shape: Shape) ->
     return NoAnswerError(reason, where=mask, place=describe_place(mask))
 
 
+def memberwise(formula: Callable[..., Any], batch: Any, *args: Any, cells: float) -> Any:
+    """`blockwise` where each member of ``batch`` meets many points.
+
+    The formula sees a column of members, and a row of points for each.
+    """
+    shape = np.broadcast_shapes(*map(shape_of, (batch, *args)))
+    own = (1,) * (len(shape) - len(batch.batch_shape)) + batch.batch_shape
+    order = sorted(range(len(shape)), key=lambda axis: own[axis] == 1)
+    members, points = (
+        math.prod(own),
+        math.prod(n for n, m in zip(shape, own, strict=True) if m == 1),
+    )
+    tables = [
+        np.broadcast_to(arg, shape).transpose(order).reshape(members, points)
+        if shape_of(arg)
+        else arg
+        for arg in args
+    ]
+
+    def block(batch: Any, rows: Array) -> Any:
+        return formula(batch[:, None], *(t[rows] if shape_of(t) else t for t in tables))
+
+    def restored(table: Array) -> Array:
+        return table.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
+
+    result = blockwise(block, batch.reshape(-1), np.arange(members), cells=cells + points)
+    return tuple(map(restored, result)) if isinstance(result, tuple) else restored(result)
+
+
 def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`blockwise` for a costly formula: members that repeat are solved only once."""
     shape = np.broadcast_shapes(*map(shape_of, args))

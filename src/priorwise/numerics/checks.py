@@ -43,14 +43,20 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
             raise TypeError
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"`{name}` must be a number or a rectangular array of numbers with none "
-            f"missing, not {reprlib.repr(value)}."
-        ) from None
+        raise InputError(f"`{name}` must be {_not_numbers(value)}.") from None
     if array.size and not (array.min() >= low and array.max() <= high):
         require(name, array, (array >= low) & (array <= high), f"must be {words}")
     array.flags.writeable = False
     return plain(array)
+
+
+def _not_numbers(value: Any) -> str:
+    """What was wanted and what was found, where a value could not be read as numbers."""
+    listed = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)
+    for position, item in enumerate(value if listed else ()):
+        if isinstance(item, str) or item is None:
+            return f"a number, but it is {reprlib.repr(plain(item))} at index {position}"
+    return f"a number, or numbers in rows of equal length, not {reprlib.repr(value)}"
 
 
 def whole_numbers(name: str, value: Any, domain: Domain = COUNT) -> Real:

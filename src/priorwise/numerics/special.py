@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from priorwise.numerics.arrays import Real, amend, polynomial, where
+from priorwise.numerics.arrays import Real, amend, branch, polynomial, where
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
@@ -74,10 +74,18 @@ def log_poisson(count: Real, mean: Real) -> Real:
 
 def log_binomial(successes: Real, failures: Real, p: Real, q: Real) -> Real:
     """The log probability of a binomial count at rate p = 1 − q."""
-    scale = np.log(np.divide(successes + failures, successes * failures))
     mixed = (successes > 0) & (failures > 0)
-    peak = where(mixed, log_beta_peak(np.float64(1) * successes, failures) + scale, 0.0)
+    return branch(mixed, _log_mixed_run, _log_pure_run, successes, failures, p, q)
+
+
+def _log_mixed_run(successes: Real, failures: Real, p: Real, q: Real) -> Real:
+    peak = log_beta_peak(successes, failures) + np.log(1 / successes + 1 / failures)
     return peak - binomial_deviance(successes, failures, p, q)
+
+
+def _log_pure_run(successes: Real, failures: Real, p: Real, q: Real) -> Real:
+    chance, other = where(successes > 0, p, q), where(successes > 0, q, p)
+    return times_log(successes + failures, where(other < 0.5, np.log1p(-other), np.log(chance)))
 
 
 def _log_spread_ratio(shape: Real, count: Real) -> Real:
