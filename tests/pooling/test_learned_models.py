@@ -138,10 +138,24 @@ def test_a_large_batch_agrees_with_its_slices(family, spread):
     for ask in (
         lambda belief: belief.interval(),
         lambda belief: belief.split(0.9, 0.1)[:2],
-        lambda belief: [belief.mode()],
+        lambda belief: [belief.mode(), belief.mean(), belief.standard_deviation()],
     ):
         gaps = np.array(ask(posterior))[:, some] - ask(few)
         assert np.max(abs(gaps) / few.standard_deviation()) < 3e-5
+
+
+def test_a_new_group_has_only_the_moments_that_a_few_groups_allow():
+    """The posterior of a normal prior's deviation τ falls as τ^(1 − groups)."""
+    estimate = np.array([1.0, 2, 9, 4, -3])
+    three, four, five = (model_of("normal", estimate[:n], 2).learn_prior().prior for n in (3, 4, 5))
+    assert np.isnan(three.mean())
+    assert (four.mean(), four.variance()) == (pytest.approx(4), np.inf)
+    assert five.variance() < np.inf
+    rates = model_of("poisson", [100, 3, 2000, 0], [1, 3, 2, 0]).learn_prior()
+    assert np.isfinite(rates.estimate()).tolist() == [True, True, True, False]
+    with pytest.raises(pw.NoAnswerError) as refusal:
+        pw.decide(rates.posterior, pw.AbsoluteLoss())
+    assert refusal.value.where.tolist() == [False, False, False, True]
 
 
 def test_nodes_fall_to_one_as_groups_multiply():

@@ -1,12 +1,12 @@
 """A mixture of members of one family, whose quantiles and mode take a few Newton steps."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import ndtr
 
 from priorwise.beliefs.beta import Beta
-from priorwise.beliefs.mixture import SmoothMixture
+from priorwise.beliefs.mixture import Mixture, SmoothMixture
 from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.transformed import Transformed
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, where
@@ -18,6 +18,41 @@ from priorwise.numerics.roots import iterate
 LAST_STEP = 4e-3  # in deviations; Halley's step leaves about the cube of this
 NORMAL_SHAPE = 400
 POLE_WEIGHT = 0.25
+
+
+class Quadrature(Mixture):
+    """Finitely many components that stand for a continuum, whose moments may not exist."""
+
+    finite_moments: Any
+    """For each member: 0 if it has no mean, 1 if it has no variance, and otherwise 2."""
+
+    def _mean(self) -> Real:
+        return Mixture.mean(self)
+
+    def _variance(self) -> Real:
+        return Mixture.variance(self)
+
+    def _moment(self, formula: str) -> Real:
+        return getattr(self, formula)()
+
+    def mean(self) -> Real:
+        mean = self._remember("mean", lambda: self._moment("_mean"))
+        if np.all(self.finite_moments > 0):
+            return mean
+        return where(self.finite_moments > 0, mean, np.inf if self._has_floor() else np.nan)
+
+    def variance(self) -> Real:
+        variance = self._remember("variance", lambda: self._moment("_variance"))
+        return where(self.finite_moments > 1, variance, np.inf)
+
+    def _has_floor(self) -> bool:
+        return bool(np.all(self.support()[0] > -np.inf))
+
+    def _partial_means(self, x: Real) -> tuple[Real, Real]:
+        (surplus, shortfall), finite = super()._partial_means(x), self.finite_moments > 0
+        if np.all(finite):
+            return surplus, shortfall
+        return where(finite | self._has_floor(), surplus, np.inf), where(finite, shortfall, np.inf)
 
 
 class Blend(SmoothMixture):

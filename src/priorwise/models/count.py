@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
-from priorwise.beliefs import BetaPrime, Mixture, NegativeBinomial, Univariate
+from priorwise.beliefs import BetaPrime, NegativeBinomial, Univariate
 from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial, CountBlend
-from priorwise.beliefs.blend import Blend
+from priorwise.beliefs.blend import Blend, Quadrature
 from priorwise.errors import InputError
 from priorwise.models.base import DataFacts, Method, Model, checked_method, require_totals
 from priorwise.models.dispersion import PRIOR_A, PRIOR_B, Counts, for_each_tally
 from priorwise.models.statistics import Tally
-from priorwise.numerics.arrays import Array, Flags, Real, last_axis, plain, where
+from priorwise.numerics.arrays import Array, Real, last_axis, plain
 from priorwise.numerics.checks import Domain, require_room, whole_numbers
 
 EXACT_COUNT = Domain(0.0, 1e15, "a count: 0 or more (up to 1e15)")
@@ -90,7 +90,9 @@ class CountModel(Model):
 
     def _mixed(self, kind: type["_OverSizes"], family: Univariate) -> Univariate:
         weights = self._integrated()[1]
-        return kind._of(weights=weights, parts=(family,), shared=False, seen=self.n > 0)
+        return kind._of(
+            weights=weights, parts=(family,), shared=False, finite_moments=2.0 * (self.n > 0)
+        )
 
     @property
     def posterior(self) -> Univariate:
@@ -111,21 +113,10 @@ class CountModel(Model):
         return NegativeBinomial._of(size=for_each_tally(question, self.statistics), mu=mean)
 
 
-class _OverSizes(Mixture):
-    """Until data are ``seen``, the true moments are infinite, though a quadrature's are not."""
+class _OverSizes(Quadrature):
+    """A mixture over the size r. With no data it has no mean."""
 
-    _fields: ClassVar = {"weights": 1, "parts": 1, "seen": 0}
-    seen: Flags
-
-    def mean(self) -> Real:
-        return self._remember("mean", lambda: where(self.seen, Mixture.mean(self), np.inf))
-
-    def variance(self) -> Real:
-        return self._remember("variance", lambda: Mixture.variance(self))
-
-    def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        surplus, shortfall = super()._partial_means(x)
-        return surplus, where(self.seen, shortfall, np.inf)
+    _fields: ClassVar = {"weights": 1, "parts": 1, "finite_moments": 0}
 
 
 class MeanCount(_OverSizes, Blend):

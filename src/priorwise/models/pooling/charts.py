@@ -24,6 +24,8 @@ SAMPLED = 4000
 
 POINT, SIZE = "point", "size"
 OUTPUTS = {
+    "_mean": (POINT,),
+    "_variance": (SIZE,),
     "_quantile": (POINT,),
     "_interval": (POINT, POINT),
     "_shortest": (POINT, POINT),

@@ -12,7 +12,7 @@ import numpy as np
 
 from priorwise.beliefs.transformed import Transformed
 from priorwise.models.one_parameter import OneParameterModel
-from priorwise.models.pooling.mixtures import over_nodes
+from priorwise.models.pooling.mixtures import NodePrior
 from priorwise.models.pooling.populations import Population
 from priorwise.models.pooling.ridge import ROUGHLY, Ridge
 from priorwise.numerics.arrays import Array
@@ -79,9 +79,13 @@ class Rows(NamedTuple):
         return self._replace(u=u, weights=weights).nodes()
 
 
-def integrate_out(ridge: Ridge) -> Nodes:
-    """Nodes that give every group's posterior to `TOLERANCE`."""
+def integrate_out(ridge: Ridge) -> tuple[Nodes, int]:
+    """Nodes that give every posterior to `TOLERANCE`, and how many moments a new group has."""
     grid = _fine_grid(ridge)
+    return _fewest_nodes(ridge, grid), _finite_moments(ridge.population, grid.nodes())
+
+
+def _fewest_nodes(ridge: Ridge, grid: Rows) -> Nodes:
     fine = grid.nodes()
     population = ridge.population
     typical = typical_prior(population, fine)
@@ -173,7 +177,23 @@ def _probes(population: Population, prior: Transformed) -> OneParameterModel:
 
 
 def _posteriors(probes: OneParameterModel, population: Population, nodes: Nodes) -> Any:
-    return over_nodes(probes, population.prior(nodes.u, nodes.s), nodes.weights)
+    parts = (population.prior(nodes.u, nodes.s),)
+    return NodePrior._of(weights=nodes.weights, parts=parts, finite_moments=2).given(probes)
+
+
+def _finite_moments(population: Population, fine: Nodes) -> int:
+    """How many moments a new group has.
+
+    On a grid an infinite moment is finite, but nearly all of it comes from the farthest nodes.
+    """
+    priors, centre = population.prior(fine.u, fine.s), typical_prior(population, fine).mean()
+    if priors.support()[1] < np.inf:
+        return 2
+    distances = np.hypot(priors.mean() - centre, priors.standard_deviation())
+    order = np.argsort(distances)
+    distances, weights = distances[order], fine.weights[order]
+    near = weights * (np.cumsum(weights) < 0.95)
+    return sum(bool(near @ d > 0.25 * (weights @ d)) for d in (distances, distances**2))
 
 
 def typical_prior(population: Population, nodes: Nodes) -> Transformed:

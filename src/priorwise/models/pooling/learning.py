@@ -6,15 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorwise.beliefs import Mixture, Univariate
-from priorwise.beliefs.blend import Blend
+from priorwise.beliefs import Univariate
 from priorwise.beliefs.mixture import mix
 from priorwise.errors import InputError, NoAnswerError
 from priorwise.models.binomial import BinomialModel
 from priorwise.models.normal import NormalModel
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.pooling.integration import integrate_out, typical_prior
-from priorwise.models.pooling.mixtures import over_nodes
+from priorwise.models.pooling.mixtures import NodePrior
 from priorwise.models.pooling.populations import EventRates, Means, Population, SuccessRates
 from priorwise.models.pooling.ridge import Ridge
 from priorwise.models.rates import ExponentialModel, PoissonModel
@@ -44,7 +43,7 @@ class Learned:
         return f"about {self.typical!r}, {source} with its parameters integrated out"
 
 
-class LearnedPrior(Blend):
+class LearnedPrior(NodePrior):
     """The belief about a new group. It remembers the groups that taught it.
 
     Weighing its few nodes again would fail once new groups outnumber the old.
@@ -90,14 +89,14 @@ class Hierarchical(OneParameterModel):
         return self.everyone._with(statistics=self.statistics).under(prior)
 
     @property
-    def posterior(self) -> Univariate:
-        if isinstance(self.prior, Mixture):
-            return over_nodes(self.under(None), self.prior.parts[0], self.prior.weights)
+    def posterior(self) -> Any:
+        if isinstance(self.prior, NodePrior):
+            return self.prior.given(self.under(None))
         return self._conjugate_posterior()
 
-    def _averaged(self, belief: Any, size: Real) -> Univariate:
-        if isinstance(self.prior, Mixture):
-            return over_nodes(self.under(None), self.prior.parts[0], self.prior.weights, size)
+    def _averaged(self, belief: Any, size: Real) -> Any:
+        if isinstance(self.prior, NodePrior):
+            return self.prior.given(self.under(None), size)
         return self._conjugate_predictive(belief, size)
 
     @property
@@ -126,7 +125,7 @@ class Hierarchical(OneParameterModel):
     @quiet
     def _prior_from_the_others(self) -> Any:
         """Each member's prior without its own data, for updates that are alternatives."""
-        if not isinstance(self.prior, Mixture):
+        if not isinstance(self.prior, NodePrior):
             return self.prior
         own = self.under(None)[..., None].under(self.prior.components)._conjugate_log_fit()
         logs = np.log(self.prior.weights) - np.where(last_axis(self.n > 0), own, 0.0)
@@ -193,14 +192,14 @@ def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None
         u, s, pooled = ridge.maximum()
         prior: Univariate = population.prior(u, s)[()]
         return data._with(prior=prior, learned=Learned(method, population.groups, prior, pooled))
-    nodes = integrate_out(ridge)
+    nodes, moments = integrate_out(ridge)
     typical = prior = typical_prior(population, nodes)
     if len(nodes.weights) > 1:
         parts = (population.prior(nodes.u, nodes.s),)
         prior = LearnedPrior._of(
             weights=nodes.weights,
             parts=parts,
-            shared=True,
+            finite_moments=moments,
             teachers=everyone,
             frequencies=frequencies,
         )

@@ -9,16 +9,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from priorwise.beliefs import Mixture, Univariate
-from priorwise.beliefs.blend import Blend
+from priorwise.beliefs import Univariate
+from priorwise.beliefs.blend import Blend, Quadrature
 from priorwise.beliefs.mixture import CountMixture
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.pooling.charts import GROUPS_A_TILE, OUTPUTS, Chart
-from priorwise.numerics.arrays import Array, Real, last_axis, plain, quiet, shape_of
+from priorwise.numerics.arrays import Array, Real, last_axis, plain, quiet, shape_of, where
 from priorwise.numerics.checks import common_shape, require_room
 
+SUMMED_NODES = 16  # moments over more nodes than this are read from a chart too
 
-class OverNodes(Mixture):
+
+class OverNodes(Quadrature):
     """Each group's posterior or, given a ``size``, its predictive."""
 
     _fields: ClassVar = {"statistics": 0, "size": 0}
@@ -28,6 +30,7 @@ class OverNodes(Mixture):
     nodes: OneParameterModel
     """A model whose prior lists the nodes."""
     node_weights: Array
+    prior_moments: int
 
     @property
     def weights(self) -> Array:  # type: ignore[override]
@@ -62,17 +65,11 @@ class OverNodes(Mixture):
     def support(self) -> tuple[Real, Real]:
         return self._at_first_node().support()
 
-    def _mean(self) -> Real:
-        return Mixture.mean(self)
-
-    def _variance(self) -> Real:
-        return Mixture.variance(self)
-
-    def mean(self) -> Real:
-        return self._remember("mean", lambda: self._moment("_mean"))
-
-    def variance(self) -> Real:
-        return self._remember("variance", lambda: self._moment("_variance"))
+    @property
+    def finite_moments(self) -> Any:
+        if self.prior_moments == 2:
+            return 2
+        return where(self.nodes._with(statistics=self.statistics).n > 0, 2, self.prior_moments)
 
     def _moment(self, formula: str) -> Real:
         built = "components" in self.__dict__.get("_memo", ())
@@ -85,6 +82,7 @@ class SmoothOverNodes(OverNodes, Blend):
     @quiet
     def _apply(self, formula: str, *args: Any, weight: float = 1) -> Any:
         charted = formula in OUTPUTS and self.size is None and not any(map(shape_of, args))
+        charted &= formula not in ("_mean", "_variance") or self._cells > SUMMED_NODES
         if charted and prod(self.batch_shape) >= GROUPS_A_TILE:
             chart = Chart(self.nodes, self.node_weights, self.statistics.reshape(-1))
             if chart.pays:
@@ -110,15 +108,19 @@ class CountOverNodes(OverNodes, CountMixture):
     """The next successes or events."""
 
 
-def over_nodes(
-    model: OneParameterModel, priors: Univariate, weights: Array, size: Real = None
-) -> Univariate:
-    """The model's posterior, or its predictive, under weights that already hold its data."""
-    shape = common_shape(model=model, **{model.next_size or "standard_error": size})
-    kind = CountOverNodes if size is not None and model.next_size else SmoothOverNodes
-    return kind._of(
-        statistics=model.statistics.broadcast_to(shape),
-        size=None if size is None else plain(np.broadcast_to(size, shape)),
-        nodes=model._with(statistics=type(model.statistics)(), prior=priors),
-        node_weights=weights,
-    )
+class NodePrior(Quadrature, Blend):
+    """A mixture of conjugate priors, whose weights already hold the groups' data."""
+
+    shared = True
+
+    def given(self, model: OneParameterModel, size: Real = None) -> Any:
+        """The posterior of the model's groups or, with a ``size``, their predictive."""
+        shape = common_shape(model=model, **{model.next_size or "standard_error": size})
+        kind = CountOverNodes if size is not None and model.next_size else SmoothOverNodes
+        return kind._of(
+            statistics=model.statistics.broadcast_to(shape),
+            size=None if size is None else plain(np.broadcast_to(size, shape)),
+            nodes=model._with(statistics=type(model.statistics)(), prior=self.parts[0]),
+            node_weights=self.weights,
+            prior_moments=self.finite_moments,
+        )
