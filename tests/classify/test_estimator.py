@@ -93,7 +93,6 @@ def test_german_credit_costs_less_than_rejecting_all(data):
     for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(table, truth):
         model = pw.BayesClassifier(loss).fit(table.iloc[train], truth.iloc[train])
         actions[test] = model.predict(table.iloc[test])
-    print(loss.cost(actions, truth).mean())
     assert loss.cost(actions, truth).mean() < 0.60
     assert set(cross_val_predict(pw.BayesClassifier(loss), table, truth)) == {"accept", "reject"}
 
@@ -108,5 +107,4 @@ def test_five_rows_a_class_beat_naive_bayes(load):
         models = (m.fit(x[train], y[train]) for m in (pw.BayesClassifier(), GaussianNB()))
         losses.append([log_loss(y[test], m.predict_proba(x[test])) for m in models])
     ours, naive = np.mean(losses, axis=0)
-    print(ours, naive)
     assert ours < naive

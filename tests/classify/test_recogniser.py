@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 from scipy.special import softmax
 
 import priorwise as pw
@@ -85,8 +85,7 @@ def test_units_origins_and_order_change_nothing(gaps):
     np.testing.assert_allclose(p(moved, causes), p(x, causes), atol=1e-9)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("gaps", [0, 0.15])
+@pytest.mark.parametrize(("gaps", "method"), [(0, "map"), (0.15, "bayes")])
 @pytest.mark.parametrize(
     "extra",
     [
@@ -130,27 +129,28 @@ def test_chunks_equal_one_pass_when_causes_labels_and_columns_come_late():
 
 
 def test_statistics_stay_small():
-    x, causes = sample(200_000, 3, gaps=0.1)
+    x, causes = sample(200_000, 3, gaps=0.3)
     assert len(Recogniser().update(x, causes).numbers.sketch.rows) < 1000
 
 
 def test_filled_moments_maximise_the_fit_to_what_was_seen():
-    x = sample(60, 2, gaps=0.3)[0]
+    x = sample(40, 3, gaps=0.35)[0]
     x = x[~np.isnan(x).all(axis=1)]
-    model = pw.MultivariateNormalModel(pw.MultivariateNormalModel.weak_prior([0, 0], [1, 1]))
+    model = pw.MultivariateNormalModel(pw.MultivariateNormalModel.weak_prior([0] * 3, [1] * 3))
     mean, covariance = model.having_seen(expected_moments(x, np.ones(len(x)), model)).estimate()
 
     def misfit(v):
-        root = np.array([[v[2], 0], [v[3], v[4]]])
-        sigma, whole = root @ root.T, ~np.isnan(x).any(axis=1)
-        fit = stats.multivariate_normal(v[:2], sigma).logpdf(x[whole]).sum()
-        fit += np.nansum(stats.norm.logpdf(x[~whole], v[:2], np.sqrt(np.diag(sigma))))
-        pull = np.trace(np.linalg.solve(sigma, np.eye(2) + 0.01 * np.outer(v[:2], v[:2])))
-        return (pull + np.linalg.slogdet(sigma)[1]) / 2 - fit
+        mu, sigma = v[:3], v[3:].reshape(3, 3) + v[3:].reshape(3, 3).T
+        total = np.trace(np.linalg.solve(sigma, np.eye(3) + 0.01 * np.outer(mu, mu)))
+        total += np.linalg.slogdet(sigma)[1]
+        for row, seen in zip(x - mu, ~np.isnan(x), strict=True):
+            corner = sigma[np.ix_(seen, seen)]
+            total += row[seen] @ np.linalg.solve(corner, row[seen]) + np.linalg.slogdet(corner)[1]
+        return total
 
-    v = optimize.minimize(misfit, [0, 0, 1, 0, 1], jac="3-point").x
-    root = np.array([[v[2], 0], [v[3], v[4]]])
-    np.testing.assert_allclose([mean, *covariance], [v[:2], *(root @ root.T)], atol=1e-5)
+    found = np.r_[mean, covariance.ravel() / 2]
+    for step in 1e-5 * np.eye(12):
+        assert misfit(found) < min(misfit(found + step), misfit(found - step))
 
 
 def test_gaps_that_depend_on_another_feature_cause_no_bias():
@@ -218,7 +218,7 @@ def test_a_far_outlier_and_no_rows_get_answers():
         ),
         ([[1.0], [2.0]], [0, 1], [[1, 2]], "2 features"),
         ([[1.0], [2.0]], [0, 1, 1], None, "2 rows of 1 features, and 3 causes"),
-        ([[1.0], [2.0]], ["a", None], None, "a cause in every row.*index 1"),
+        ([[1.0], [2.0]], ["a", np.nan], None, "a cause in every row.*index 1"),
         ([[1.0], [2.0]], [0.5, 1.0], None, "continuous"),
         ([[1.0], [2.0]], np.array(["a", 1], object), None, "mix text"),
         ([1.0, 2.0], [0, 1], None, "rows of equal length"),

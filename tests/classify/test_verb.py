@@ -73,6 +73,19 @@ def test_features_may_be_chosen(run):
     assert run(new="shop\n007\n", features=["Shop"]).table["p_yes"].item() == pytest.approx(3 / 4)
 
 
+def test_columns_that_are_not_chosen_are_not_read(run):
+    train = "ticket,shop,paid\n1,A,yes\n2,A,yes\nPC 3,B,no\n"
+    result = run(train, "ticket,shop\n4,a\n5,B\nX 6,A\n", features=["shop"])
+    assert result.table["action"].to_list() == ["yes", "no", "yes"]
+    assert result.notes == ()
+
+
+def test_a_row_with_no_features_keeps_its_place(run):
+    result = run(new="amount,shop\n11,007\n,\n33,A\n")
+    assert result.table["p_yes"].round(1).to_list()[1:] == [0.5, 0.0]
+    assert "Every feature is missing in 1 row" in result.notes[-1]
+
+
 def test_causes_that_are_numbers_keep_their_order_and_suit_a_numeric_loss(run):
     train = "size,paid\ns,2\ns,2\nl,10\nl,10\n"
     table = run(train, "size\nl\n", loss="square").table

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import poch
 
 from priorwise.beliefs.base import Univariate
-from priorwise.beliefs.gaps import Gaps
+from priorwise.beliefs.gaps import Gaps, Spread
 from priorwise.beliefs.joint import Joint
 from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.student_t import StudentT
@@ -89,16 +89,17 @@ class MultivariateT(Joint):
 
     def _despite(self, gaps: Gaps, rows: Array) -> Array:
         """A row with gaps is as far from the centre as the nearest way to fill them."""
-        whitening, _ = self._whitening()
+        whitening, log_size = self._whitening()
         precision = self._remember("precision", lambda: whitening.mT @ whitening)
         distances, log_volumes = np.empty((2, len(self), len(rows)))
         for member, loc in enumerate(self.loc):
-            filled, covariance = gaps.filled(rows - loc, precision[member])
+            spread = Spread(self.scale[member], precision[member], 2 * log_size[member])
+            inverses = gaps.inverses(spread)
+            filled = gaps.filled(rows - loc, spread, inverses)
             distances[member] = _squared_lengths(whitening[member], filled.T)
-            log_volumes[member] = np.linalg.slogdet(covariance).logabsdet[gaps.pattern_of] / 2
-        return np.asarray(
-            self[:, None]._log_density(distances, self.dimension - gaps.size) + log_volumes
-        )
+            log_volumes[member] = gaps.log_volumes(spread, inverses)
+        seen = self.dimension - gaps.size
+        return np.asarray(self[:, None]._log_density(distances, seen) + log_volumes)
 
     def _whitening(self) -> tuple[Array, Array]:
         """The matrix that makes the scale an identity, and half the scale's log determinant."""

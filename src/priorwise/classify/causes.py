@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from priorwise.classify.features import is_missing
+from priorwise.classify.features import is_missing, keeping_types
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array
 from priorwise.numerics.checks import require
@@ -15,7 +15,7 @@ MAX_CAUSES = 10_000
 
 def coded_causes(causes: Any) -> tuple[Array, Array]:
     """The distinct causes in order, and each row's place among them."""
-    values = np.asarray(causes)
+    values = keeping_types(causes)
     if values.ndim != 1:
         raise InputError(f"Give one cause for each row, not an array of shape {values.shape}.")
     if values.dtype == object:

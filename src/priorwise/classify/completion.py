@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from priorwise.beliefs.gaps import Gaps
+from priorwise.beliefs.gaps import Gaps, Spread
 from priorwise.classify.sketch import mean_and_variance
 from priorwise.models.multivariate_normal import MultivariateNormalModel, VectorMoments
 from priorwise.numerics.arrays import Array
 
-TOLERANCE = 1e-11
+TOLERANCE = 1e-10
 MAX_STEPS = 400
 REMEMBERED_STEPS = 12
 
@@ -27,8 +27,8 @@ def expected_moments(rows: Array, weights: Array, model: MultivariateNormalModel
         return whole
 
     def moments_under(guess: Array) -> VectorMoments:
-        mean, precision = guess[0], np.linalg.inv(guess[1:])
-        parts = (_filled(gaps, rows, weights, mean, precision) for gaps in blocks)
+        mean, spread = guess[0], Spread.of(guess[1:])
+        parts = (_filled(gaps, rows, weights, mean, spread) for gaps in blocks)
         return sum(parts, whole)
 
     def improved(guess: Array) -> Array:
@@ -37,16 +37,11 @@ def expected_moments(rows: Array, weights: Array, model: MultivariateNormalModel
     return moments_under(_fixed_point(improved, _first_guess(rows, weights, model)))
 
 
-def _filled(
-    gaps: Gaps, rows: Array, weights: Array, mean: Array, precision: Array
-) -> VectorMoments:
-    weights, size = weights[gaps.rows], len(mean)
-    deviations, covariance = gaps.filled(rows[gaps.rows] - mean, precision)
-    moments = VectorMoments.of_rows(deviations, weights)
-    places = gaps.patterns[:, :, None] * size + gaps.patterns[:, None, :]
-    doubt = covariance * np.bincount(gaps.pattern_of, weights)[:, None, None]
-    spread = np.bincount(places.ravel(), doubt.ravel(), size * size).reshape(size, size)
-    return VectorMoments(moments.count, moments.mean + mean, moments.scatter + spread)
+def _filled(gaps: Gaps, rows: Array, weights: Array, mean: Array, spread: Spread) -> VectorMoments:
+    weights, inverses = weights[gaps.rows], gaps.inverses(spread)
+    moments = VectorMoments.of_rows(gaps.filled(rows[gaps.rows] - mean, spread, inverses), weights)
+    doubt = gaps.doubt(weights, spread, inverses)
+    return moments._with(mean=moments.mean + mean, scatter=moments.scatter + (doubt + doubt.T) / 2)
 
 
 def _first_guess(rows: Array, weights: Array, model: MultivariateNormalModel) -> Array:

@@ -59,7 +59,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _learn(self, known: Recogniser, X: Any, y: Any) -> Self:
         if y is None:
             raise InputError("BayesClassifier requires y to be passed, but the target y is None.")
-        causes = np.asarray(y)
+        causes = features.keeping_types(y)
         causes = causes if causes.ndim == 1 else column_or_1d(causes, warn=True)
         learned = known.update(_checked(X, least_rows=0 if known.names else 1), causes)
         # A wrong method or loss is refused now, and not at the first prediction.
@@ -109,5 +109,5 @@ def _checked(X: Any, least_rows: int = 0) -> Any:
     """A dataframe as it is, and anything else as scikit-learn accepts arrays."""
     if features.is_frame(X):
         return X
-    rows = np.array(X, object) if isinstance(X, list | tuple) else X
+    rows = features.keeping_types(X) if isinstance(X, list | tuple) else X
     return check_array(rows, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)

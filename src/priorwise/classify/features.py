@@ -94,9 +94,14 @@ def _wrapped(table: Any) -> Any:
         raise InputError(f"Two columns of the table share a name. {error}") from None
 
 
+def keeping_types(values: Any) -> Array:
+    """An array in which numbers and NaN do not turn into text when they stand beside it."""
+    return np.asarray(values, object if isinstance(values, list | tuple) else None)
+
+
 def as_array(table: Any) -> Array:
-    """A two-dimensional array, in which numbers stay numbers even beside text."""
-    array = np.asarray(table, object if isinstance(table, list | tuple) else None)
+    """The features as a two-dimensional array."""
+    array = keeping_types(table)
     if array.ndim != 2 or array.dtype.kind == "c":
         raise InputError(
             "The features must be a dataframe, or rows of equal length that hold real numbers or "

@@ -72,7 +72,15 @@ class LabelCounts:
             text = as_listed(text, self.names.to_list())
         if text.equals(self.names):
             return column.codes
-        return per_row(places(text, self.names), column.codes)
+        found = places(text, self.names)
+        if (found == NO_LABEL).any():
+            found = np.where(found == NO_LABEL, self._in_any_case(text), found)
+        return per_row(found, column.codes)
+
+    def _in_any_case(self, text: pl.Series) -> Array:
+        """The place of the one known label, if just one, that differs from each only in case."""
+        known = self.names.str.to_lowercase()
+        return places(text.str.to_lowercase(), known.set(known.is_duplicated(), None))
 
 
 @quiet

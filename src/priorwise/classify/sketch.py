@@ -39,8 +39,9 @@ class Sketch:
         order, bounds = grouped(self.causes + (self.causes.max(initial=0) + 1) * patterns)
         sizes = np.diff(bounds)
         is_large = sizes > max(4 * self.rows.shape[1], _SMALL_GROUP)
-        large = zip(bounds[:-1][is_large], bounds[1:][is_large], strict=True)
-        stand_ins = [self._stand_in(order[start:stop]) for start, stop in large]
+        ends = zip(bounds[:-1][is_large], bounds[1:][is_large], strict=True)
+        large = (order[start:stop] for start, stop in ends)
+        stand_ins = [self._stand_in(group) for group in large if not missing[group[0]].all()]
         return self.joined([self.at(order[np.repeat(~is_large, sizes)]), *stand_ins])
 
     def _stand_in(self, group: Array) -> Self:
@@ -56,7 +57,7 @@ class Sketch:
         steps = (axes * np.sqrt(np.maximum(spreads, 0) * size / moments.count)).T * widths
         points = np.full((2 * size, len(seen)), np.nan)
         points[:, seen] = moments.mean + np.concatenate([steps, -steps])
-        weights = np.full(2 * size, moments.count) / max(2 * size, 1)
+        weights = np.full(2 * size, moments.count / (2 * size))
         return type(self)(points, weights, np.full(2 * size, self.causes[group[0]]))
 
 

@@ -17,7 +17,7 @@ from priorwise.models.base import Method
 from priorwise.tables import Reading, read_table
 from priorwise.tables.inputs import Input
 from priorwise.tables.reading import labels
-from priorwise.tables.reading.header import find_column, folded
+from priorwise.tables.reading.header import folded
 from priorwise.tables.reading.whole import WholeTable
 from priorwise.tables.wording import counted, listed, shown
 
@@ -85,12 +85,14 @@ def classify_tables(
     >>> classify_tables(train, pl.DataFrame({"skin": ["red"]}), outcome="fruit").table.columns
     ['p_lime', 'p_plum', 'action', 'expected_loss']
     """
-    ids = _as_names(ids)
-    past = read_table(train, labels=[outcome], reading=reading)
-    labelled = past.table.filter(pl.col(outcome).is_not_null())
-    chosen, unused = _chosen_features(past, outcome, _as_names(features), ids)
+    ids, asked = _as_names(ids), _as_names(features)
+    if folded(outcome) in map(folded, asked):
+        raise InputError(f"{shown(outcome)} is the outcome, so it cannot also be a feature.")
+    past = read_table(train, labels=[outcome], either=asked, only=bool(asked), reading=reading)
+    labelled = past.table.filter(past.table[outcome].is_not_null())
+    chosen, unused = (asked, {}) if asked else _other_columns(past, outcome, ids)
     causes, codes = _causes(labelled[outcome], past.name)
-    recogniser = Recogniser().update(labelled.select(pl.selectors.by_name(chosen)), codes)
+    recogniser = Recogniser().update(pl.DataFrame([labelled[name] for name in chosen]), codes)
     unused |= recogniser.unused
     loss, loss_notes = loss_for(causes, loss, reading)
 
@@ -105,12 +107,11 @@ def classify_tables(
         *(f"Column {shown(name)} {why}, so it adds no evidence." for name, why in unused.items()),
         *loss_notes,
         *fresh.notes,
+        *_blank_note(fresh, recogniser.needed),
         *_unseen_notes(fresh, recogniser),
     )
     return Classification(
-        table=_answers(
-            fresh.table.select(pl.selectors.by_name(carried)), causes, belief.p, decision
-        ),
+        table=_answers([fresh.table[name] for name in carried], causes, belief.p, decision),
         keys=tuple(carried),
         notes=notes,
         inputs=(
@@ -127,20 +128,15 @@ def classify_tables(
 
 
 def _as_names(names: Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
+    given = [names] if isinstance(names, str) else names or ()
+    return list({folded(name): name for name in given}.values())
 
 
-def _chosen_features(
-    past: WholeTable, outcome: str, asked: list[str], ids: list[str]
+def _other_columns(
+    past: WholeTable, outcome: str, ids: list[str]
 ) -> tuple[list[str], dict[str, str]]:
     """The features, and the columns passed over because they only number the rows."""
-    columns = past.table.columns
-    if asked:
-        chosen = list(dict.fromkeys(find_column(name, columns, past.name) for name in asked))
-        if outcome in chosen:
-            raise InputError(f"{shown(outcome)} is the outcome, so it cannot also be a feature.")
-        return chosen, {}
-    others = [c for c in columns if c != outcome and folded(c) not in map(folded, ids)]
+    others = [c for c in past.table.columns if c != outcome and folded(c) not in map(folded, ids)]
     serials = [name for name in others if _is_serial_number(past.table[name])]
     if len(serials) == len(others):
         raise InputError(f"{past.name} has no column to learn {shown(outcome)} from. Add features.")
@@ -181,7 +177,7 @@ def _read_new(
     return whole, carried
 
 
-def _answers(ids: pl.DataFrame, causes: Any, p: Any, decision: Decision) -> pl.DataFrame:
+def _answers(ids: list[pl.Series], causes: Any, p: Any, decision: Decision) -> pl.DataFrame:
     action = decision.action
     columns = [
         *(pl.Series(f"p_{cause}", chances) for cause, chances in zip(causes, p.T, strict=True)),
@@ -190,13 +186,25 @@ def _answers(ids: pl.DataFrame, causes: Any, p: Any, decision: Decision) -> pl.D
         else pl.Series("action", action),
         pl.Series("expected_loss", decision.expected_loss),
     ]
-    if clashes := [shown(column.name) for column in columns if column.name in ids.columns]:
+    taken = {column.name for column in columns}
+    if clashes := [shown(column.name) for column in ids if column.name in taken]:
         raise InputError(f"The result has its own column {listed(clashes)}. Rename that id column.")
     return pl.DataFrame([*ids, *columns])
 
 
 def _unlabelled_note(table: str, outcome: str, rows: int) -> list[str]:
     return [f"Left out {counted(rows, 'row')} of {table} with no {shown(outcome)}."] if rows else []
+
+
+def _blank_note(fresh: WholeTable, needed: Sequence[str]) -> list[str]:
+    gaps = [fresh.table[name].is_null().to_numpy() for name in needed]
+    rows = fresh.rows.filter(np.all(gaps, axis=0)) if needed else fresh.rows.clear()
+    if not len(rows):
+        return []
+    return [
+        f"Every feature is missing in {counted(len(rows), 'row')} of {fresh.name} (first: row "
+        f"{rows[0]:,}), so the answer there rests only on how common each cause is."
+    ]
 
 
 def _unseen_notes(fresh: WholeTable, recogniser: Recogniser) -> list[str]:

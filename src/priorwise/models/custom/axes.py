@@ -203,7 +203,7 @@ class _Stencil:
             shares[i] *= (points - near[j]) / (near[i] - near[j])
         return cls(index, shares)
 
-    def replaced(self, points: Array, smaller: Self) -> Self:
+    def replaced(self, points: Any, smaller: Self) -> Self:
         """This stencil, with a smaller one at some points."""
         spare = [(0, len(self.nodes) - len(smaller.nodes)), (0, 0)]
         nodes = np.where(points, np.pad(smaller.nodes, spare, "edge"), self.nodes)

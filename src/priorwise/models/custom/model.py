@@ -78,7 +78,7 @@ class CustomModel(Model):
             _first_look=Table(axes, np.broadcast_to(0.0, shape)),
         )
 
-    def update(self, /, *rows: Any, **columns: Any) -> Self:  # type: ignore[override]
+    def update(self, /, *rows: Any, **columns: Any) -> Self:
         """Add rows, given as columns by name: lists of equal length, or single values."""
         if rows or not columns:
             raise InputError("Give the data as columns by name, as in update(dose=…, deaths=…).")
