@@ -18,7 +18,7 @@ from benchmarks.harness import Race, relative_error
 
 ROWS, GROUPS = 20_000_000, 1_000_000
 
-COMMAND = "from priorwise.cli import main; main()"
+COMMAND = "from priorwise.cli import main; raise SystemExit(main())"
 BARE_POLARS = """
 import sys, polars as pl
 pl.scan_csv(sys.argv[1]).group_by("ad").agg(pl.col("clicks", "views").sum()).collect()
