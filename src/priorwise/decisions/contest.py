@@ -19,6 +19,7 @@ from priorwise.numerics.arrays import Array, Flags
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.listed_maximum import listed_losses, listed_wins
 from priorwise.numerics.maximum import TOLERANCE, adaptive_maximum, field_maximum
+from priorwise.numerics.stieltjes import widened
 
 Outcome: TypeAlias = tuple[Array, Array]
 """Each arm's chance of being best, and its expected loss."""
@@ -26,7 +27,7 @@ Method: TypeAlias = Callable[[Any, Array, float], Outcome]
 
 TABLE_TOLERANCE = 1e-7
 LIGHT_TAIL = 4  # the power by which a tail must fall for a field to reach its end
-FIELD_CELLS = 10
+FIELD_CELLS = 3
 
 _FIELDS: dict[type, Callable[..., fields.Field]] = {
     Beta: fields.BetaField,
@@ -43,7 +44,7 @@ _LEVELS = ((1e-11, 1 - 1e-11), (0.01, 0.99), (0.5, 0.5), (0.99, 0.01), (1 - 1e-9
 def contest(arms: Univariate, costs: Array, side: float) -> Outcome:
     """The outcome of each experiment. ``costs`` has the shape of the arms."""
     if lineup.is_shared(arms):
-        return _in_blocks(_over_components, arms, costs, side, FIELD_CELLS * arms._cells)
+        return _in_blocks(_over_components, arms, costs, side, 3 * arms._cells)
     if isinstance(arms, Draws):
         return _in_blocks(_of_draws, arms, costs, side, arms._cells)
     if isinstance(arms, Atoms):
@@ -57,7 +58,9 @@ def contest(arms: Univariate, costs: Array, side: float) -> Outcome:
     return _of_densities(arms, costs, side)
 
 
-def _in_blocks(method: Method, arms: Univariate, costs: Array, side: float, cells: float) -> Any:
+def _in_blocks(
+    method: Method, arms: Univariate, costs: Array, side: float, cells: float
+) -> Outcome:
     def block(rows: Array) -> Outcome:
         return method(arms[rows], costs[rows], side)
 
@@ -65,7 +68,8 @@ def _in_blocks(method: Method, arms: Univariate, costs: Array, side: float, cell
         return method(arms, costs, side)
     if not len(costs):
         return np.zeros(costs.shape), np.zeros(costs.shape)
-    return blockwise(block, np.arange(len(costs)), cells=cells * costs.shape[1])
+    wins, losses = blockwise(block, np.arange(len(costs)), cells=cells * costs.shape[1])
+    return wins, losses
 
 
 def _of_densities(arms: Univariate, costs: Array, side: float) -> Outcome:
@@ -102,10 +106,9 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     quantiles = np.array([side * arms._apply("_quantile", *p[:: int(side)]) for p in _LEVELS])
     costs = costs - costs.min(axis=1, keepdims=True)
     edges, grain = (quantiles - costs).max(axis=-1).T, costs.max(axis=1)
-    # The ends move out a little, so that an atom on either lies within.
-    edges[:, [0, -1]] += [-1, 1] * (ROUNDING * (abs(edges[:, [0, -1]]) + grain[:, None]) + 1e-300)
+    edges = widened(edges, grain)
     means = side * arms.mean() - costs
-    leads = means.argmax(axis=1)[:, None] == np.arange(costs.shape[1])
+    leads: Array = means.argmax(axis=1)[:, None] == np.arange(costs.shape[1])
 
     def curves(score: Array, row: Array) -> Array:
         theta = side * (score[..., None] + costs[row])
@@ -123,7 +126,8 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     low, high = (side * (edges[:, [end]] + costs) for end in (0, -1))
     under, over = arms.partial_means(low)[int(side < 0)], arms.partial_means(high)[int(side > 0)]
     wins += arms._apply("_tail", high, side > 0)
-    return wins, _losses(means, regret + np.where(leads, under, over).sum(axis=1))
+    beyond: Array = np.where(leads, under, over)
+    return wins, _losses(means, regret + beyond.sum(axis=1))
 
 
 def _of_counts(arms: Lattice, costs: Array, side: float) -> Outcome:

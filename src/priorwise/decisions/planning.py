@@ -137,5 +137,6 @@ def _unresolved(n: Array, net: Array, spans: Array, costly: bool) -> Array:
     """Gaps that might hide a better size. A smooth EVSI hides one only beside a peak."""
     peak = (np.diff(net, prepend=-np.inf) >= 0) & (np.diff(net, append=-np.inf) <= 0)
     ratio = n[1:] / n[:-1]
-    steps = spans[:-1] <= (STAIRCASE / 20 if costly else STAIRCASE)
-    return np.asarray(steps | (ratio > 2.5) | ((peak[1:] | peak[:-1]) & (ratio > 1.015)))
+    staircase, close = (STAIRCASE / 20, 1.05) if costly else (STAIRCASE, 1.015)
+    steps = spans[:-1] <= staircase
+    return np.asarray(steps | (ratio > 2.5) | ((peak[1:] | peak[:-1]) & (ratio > close)))

@@ -16,7 +16,7 @@ from priorwise.decisions.contest import TABLE_TOLERANCE
 from priorwise.numerics.arrays import Array
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.roots import solve_between
-from priorwise.numerics.stieltjes import stieltjes
+from priorwise.numerics.stieltjes import stieltjes, widened
 
 NODE_COUNTS = (33, 129)
 NEWTON_STEPS = 8
@@ -81,7 +81,7 @@ class _Trapezoids:
     def __init__(self, arm: Any, control: Any, over_arm: Array, count: int) -> None:
         shape = over_arm.shape
         both = type(arm).stack([arm, control])
-        pair, component = np.indices(shape, sparse=True)
+        pair, component = np.arange(shape[0])[:, None], np.arange(shape[1])
         sharp, self.broad = (both[pair, component, 1 * side] for side in (~over_arm, over_arm))
         ends = sharp.reshape(-1)._offsets((FAR_TAIL, 1 - FAR_TAIL), (1 - FAR_TAIL, FAR_TAIL))
         low, high = ((end + np.zeros(over_arm.size)).reshape(shape) for end in ends)
@@ -116,8 +116,8 @@ def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array) -> Ar
     pairs, components = weights.shape
     arm, control = (lineup.held(belief.reshape(-1)) for belief in (arm, control))
     tolerance = TABLE_TOLERANCE if lineup.is_tabulated(arm) else 1e-9
-    edges = np.stack([control.icdf(p) for p in (FAR_TAIL, 0.02, 0.5, 0.98, 1 - FAR_TAIL)], -1)
-    edges[:, [0, -1]] += [-1, 1] * (1e-15 * abs(edges[:, [0, -1]]) + 1e-300)
+    levels_of_edges = (FAR_TAIL, 0.02, 0.5, 0.98, 1 - FAR_TAIL)
+    edges = widened(np.column_stack([control.icdf(p) for p in levels_of_edges]))
     low, high = _bracket(arm, control, levels.min() / 4, weights.shape)
     unit = np.maximum(np.where(low > 0, low, 1e-3 * (high - low)), 1e-300)
 

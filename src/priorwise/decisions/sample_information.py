@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorwise.beliefs.continuous import Continuous
 from priorwise.decisions import arms as lineup
 from priorwise.decisions.comparing import side_of
 from priorwise.decisions.contest import contest
@@ -41,7 +42,7 @@ class Effort(NamedTuple):
 # For a search and for an answer: first for formulas, then for tables and custom losses.
 EFFORTS = {
     False: (Effort(1e-5, 2400), Effort(1e-10, 38_400)),
-    True: (Effort(1e-2, 200), Effort(1e-6, 1200)),
+    True: (Effort(2e-4, 1200), Effort(1e-6, 4800)),
 }
 
 
@@ -132,6 +133,8 @@ class ChoiceOfAction(Question):
             threads = not isinstance(self.loss, CustomLoss)
             return blockwise(saving, outcome, row, cells=future.cells, threads=threads)
 
+        if self.costly and future.smooth:
+            edges = np.c_[edges[:, :-1:4], edges[:, -1]]
         if future.smooth:
             noise = 1e-4 * effort.tolerance * abs(np.ravel(self.now.expected_loss)[members])
             floor = np.maximum(noise, 1e-13 * self.evpi.ravel()[members])
@@ -168,13 +171,16 @@ class ChoiceOfArm(Question):
             )
         self.evpi = np.asarray(evpi(belief, loss, actions))
         self.arms = common_shape(arms=belief, costs=loss.costs)[-1]
+        self.side, self.costly = side_of(loss.lower_is_better), lineup.is_tabulated(belief)
         self.model = model.broadcast_to((*self.evpi.shape, self.arms))
         self.costs = np.broadcast_to(loss.costs, self.model.batch_shape).reshape(-1, self.arms)
-        self.side, self.costly = side_of(loss.lower_is_better), lineup.is_tabulated(belief)
 
     def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
         arms = members[:, None] * self.arms + np.arange(self.arms)
         future = outlook(self.model, arms.ravel(), np.repeat(n, self.arms))
+        if self.costly and isinstance(future.belief, Continuous):
+            # Only means are wanted, and lumps give them far sooner than a table for each outcome.
+            future = future._with(belief=lineup.held(future.belief).lumped())
         costs = self.costs[members]
         if (means := future.future_mean()) is not None:
             _, losses = contest(means.reshape(arms.shape), costs, self.side)

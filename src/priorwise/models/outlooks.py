@@ -237,7 +237,7 @@ class TallyOutlook(Outlook):
         return len(self.model.statistics.values) / 4 + super().cells
 
     def edges(self) -> Array:
-        return np.c_[np.zeros(len(self)), tally_count(self.n, len(self.model.statistics.values))]
+        return np.outer(tally_count(self.n, len(self.model.statistics.values)), [0, 1])
 
     def after(self, outcome: Array) -> tuple[Any, Array]:
         labels = self.model.statistics.values

@@ -28,7 +28,7 @@ from priorwise.numerics.checks import (
 
 MAX_SIZE = 1e12
 MAX_TALLIES = 2_000_000
-MAX_TALLY_CELLS = 100_000_000
+MAX_TALLY_CELLS = 40_000_000
 LISTED = 4096
 
 _SIZE = Domain(0.0, MAX_SIZE, "a sample size from 0 to 1e12")
@@ -37,6 +37,7 @@ _OUTLOOKS: dict[type, type[Outlook]] = {
     PoissonModel: outlooks.EventsOutlook,
     ExponentialModel: outlooks.LifetimesOutlook,
 }
+_PLANNED: tuple[type[Model], ...] = (*_OUTLOOKS, NormalModel, LabelModel)
 
 
 class Preposterior(NamedTuple):
@@ -72,7 +73,7 @@ def preposterior(model: Model, n: Any) -> Preposterior:
 
 def checked_size(model: Any, n: Any) -> Real:
     """A number of further observations, for a model that can be planned."""
-    if not isinstance(model, (*_OUTLOOKS, NormalModel, LabelModel)):
+    if not isinstance(model, _PLANNED):
         kind = type(model).__name__
         raise InputError(
             f"The worth of more data is unknown under a {kind}. Use a binomial, Poisson, "

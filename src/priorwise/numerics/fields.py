@@ -13,7 +13,7 @@ import numpy as np
 from priorwise.numerics.arrays import Array, Flags, Real
 from priorwise.numerics.kernels import Kernel, LogGamma, LogitBeta, StandardNormal
 
-TAIL_NATS = 24.5
+TAIL_NATS = 25.5
 PANEL_DEVIATIONS = 16.5
 PANEL_LOGS = 7.0  # logit and log densities have poles about π from the real line
 REGULAR_SHAPE = 0.3
@@ -48,26 +48,31 @@ class Field(ABC):
         self.peak, self.means = self.flip * peak, self.flip * means
         self.bottom, self.top = self.peak + self.bottom, self.peak + self.top
 
-    def take(self, contests: Array) -> Self:
+    def take(self, contests: Array | slice) -> Self:
         """The field of some contests only."""
         part = object.__new__(type(self))
         for name, value in vars(self).items():
             varies = isinstance(value, np.ndarray)
-            vars(part)[name] = value.take(contests, axis=-1) if varies else value
+            vars(part)[name] = _columns(value, contests) if varies else value
         return part
 
     @abstractmethod
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
-        """Log densities (node, rival, contest) and scores, at positions (node, contest)."""
+    def evaluate(self, u: Array, logs: Array) -> Array:
+        """The scores at positions (node, contest). Fills ``logs`` with the log densities."""
 
     @abstractmethod
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         """The kernels, and their offsets at a distance past each peak."""
 
     def cdf(self, u: Array) -> Array:
-        """The mass on the worse side of positions, with the axes of the log densities."""
+        """The mass on the worse side of positions, with the axes (node, rival, contest)."""
         kernel, t = self._kernel_at(self.flip * (u[:, None] - self.peak))
         return np.asarray(kernel.tail(t, np.broadcast_to(self.flip < 0, t.shape)))
+
+
+def _columns(table: Array, chosen: Array | slice) -> Array:
+    # Indexing by an array would leave the lines interleaved in memory.
+    return table[..., chosen] if isinstance(chosen, slice) else table.take(chosen, axis=-1)
 
 
 def _tail_nats(rivals: Array) -> float:
@@ -83,11 +88,9 @@ def _panel_width(variance: Array) -> Array:
     return np.asarray((1 / (PANEL_DEVIATIONS**2 * variance) + PANEL_LOGS**-2) ** -0.5)
 
 
-def _log_density(level: Array, slope: Array, s: Array, bend: Array, curve: Array) -> Array:
-    logs: Array = slope * s[:, None]
-    logs -= bend * curve
-    logs += level
-    return logs
+def _combine(terms: Array, s: Array, curve: Array, logs: Array) -> None:
+    """In an exponential family all rivals weigh the same three functions."""
+    np.einsum("fkc,fnc->nkc", terms, np.array([np.ones_like(s), s, curve]), out=logs)
 
 
 class BetaField(Field):
@@ -100,19 +103,20 @@ class BetaField(Field):
         if (mirrored := a[origin] > b[origin]).any():
             a, b = np.where(mirrored, b, a), np.where(mirrored, a, b)
             self.flip = np.where(mirrored, -side, side)
-        self.a, self.b, self.size = a, b, a + b
-        odds, mean = a / b, a / self.size
+        self.a, self.b = a, b
+        odds, mean = a / b, a / (a + b)
         peak, self.rate = np.log(odds / odds[origin]), mean[origin]
         self._place(peak, mean - self.rate)
-        self.level, self.width = LogitBeta._of(a=a, b=b).log_density(-peak), _panel_width(variance)
+        self.terms = np.array([LogitBeta._of(a=a, b=b).log_density(-peak), a, -a - b])
+        self.width = _panel_width(variance)
         self.regular = ((variance < 2 / REGULAR_SHAPE) & (variance > REGULAR_SLOPE**-2)).all(axis=0)
 
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
+    def evaluate(self, u: Array, logs: Array) -> Array:
         s = self.flip * u
         growth = np.expm1(np.minimum(s, 700))
         growth *= self.rate
-        logs = _log_density(self.level, self.a, s, self.size, np.log1p(growth)[:, None])
-        return logs, growth / (1 + growth) * (self.flip * (1 - self.rate))
+        _combine(self.terms, s, np.log1p(growth), logs)
+        return np.asarray(growth / (1 + growth) * (self.flip * (1 - self.rate)))
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return LogitBeta(self.a, self.b), distance
@@ -126,16 +130,17 @@ class GammaField(Field):
         reaches = _reach(nats, variance, shape, np.inf), _reach(nats, variance, np.inf, shape)
         origin = self._lay_out(side, np.log(mean), *reaches)
         self.shape, self.unit = shape, mean[origin]
-        peak, self.bend = np.log(mean / self.unit), rate * self.unit
+        peak = np.log(mean / self.unit)
         self._place(peak, mean - self.unit)
-        self.level, self.width = LogGamma(shape).log_density(-peak), _panel_width(variance)
+        self.terms = np.array([LogGamma(shape).log_density(-peak), shape, -rate * self.unit])
+        self.width = _panel_width(variance)
         self.regular = ((shape > REGULAR_SHAPE) & (shape < REGULAR_SLOPE**2)).all(axis=0)
 
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
+    def evaluate(self, u: Array, logs: Array) -> Array:
         s = self.flip * u
         growth = np.expm1(s)
-        logs = _log_density(self.level, self.shape, s, self.bend, growth[:, None])
-        return logs, growth * (self.flip * self.unit)
+        _combine(self.terms, s, growth, logs)
+        return np.asarray(growth * (self.flip * self.unit))
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return LogGamma(self.shape), distance
@@ -154,12 +159,14 @@ class BetaPrimeField(Field):
         self.level, self.width = LogitBeta(a, b).log_density(-peak), _panel_width(variance)
         self.regular = ((a > REGULAR_SHAPE) & (a * np.sqrt(variance) < REGULAR_SLOPE)).all(axis=0)
 
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
+    def evaluate(self, u: Array, logs: Array) -> Array:
         s = self.flip * u
         growth = np.expm1(s)
-        curve = np.log1p(self.rate * growth[:, None])
-        logs = _log_density(self.level, self.a, s, self.size, curve)
-        return logs, growth * (self.flip * self.unit)
+        np.log1p(np.multiply(self.rate, growth[:, None], out=logs), out=logs)
+        logs *= -self.size
+        logs += self.a * s[:, None]
+        logs += self.level
+        return np.asarray(growth * (self.flip * self.unit))
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return LogitBeta(self.a, self.b), distance
@@ -175,9 +182,11 @@ class NormalField(Field):
         self.sigma, self.width = sigma, PANEL_DEVIATIONS * sigma
         self.level = StandardNormal().log_peak() - np.log(sigma)
 
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
-        z = (u[:, None] - self.peak) * (0.5**0.5 / self.sigma)
-        return self.level - z * z, u
+    def evaluate(self, u: Array, logs: Array) -> Array:
+        np.subtract(u[:, None], self.peak, out=logs)
+        logs *= 0.5**0.5 / self.sigma
+        np.subtract(self.level, np.square(logs, out=logs), out=logs)
+        return u
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return StandardNormal(), distance / self.sigma
@@ -194,9 +203,13 @@ class StudentField(Field):
         self.width = scale * PANEL_DEVIATIONS / np.sqrt(1 + 40 / df)
         self.level = LogitBeta(df / 2, df / 2).log_peak() + np.log(2 / self.pole)
 
-    def evaluate(self, u: Array) -> tuple[Array, Array]:
-        z = (u[:, None] - self.peak) / self.pole
-        return self.level - (self.df + 1) / 2 * np.log1p(z * z), u
+    def evaluate(self, u: Array, logs: Array) -> Array:
+        np.subtract(u[:, None], self.peak, out=logs)
+        logs /= self.pole
+        np.log1p(np.square(logs, out=logs), out=logs)
+        logs *= -(self.df + 1) / 2
+        logs += self.level
+        return u
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return LogitBeta(self.df / 2, self.df / 2), 2 * np.arcsinh(distance / self.pole)

@@ -17,6 +17,9 @@ from priorwise.numerics.stieltjes import stieltjes
 NEGLIGIBLE = 1e-12
 TOLERANCE = 2e-10
 MAX_PANELS = 200
+NODE_COUNTS = (38, 48)  # for two rivals, and for more
+FEW = 4
+CHUNK = 2500  # densities evaluated together
 
 
 @functools.cache
@@ -54,10 +57,11 @@ def _march(field: Field) -> tuple[Array, Array]:
     if len(contests) < len(alone):
         field = field.take(contests)
     position, below = field.top.max(axis=0), np.ones(field.top.shape)
+    scratch = np.empty(min(below.size, max(CHUNK, len(below))) * max(NODE_COUNTS))
     for _ in range(MAX_PANELS if contests.size else 0):
         left = position - field.bottom.max(axis=0)
         width = np.minimum(_next_width(field, position), left)
-        won, gained, below = _panel(field, position, width, below)
+        won, gained = _descend(field, position, width, below, scratch)
         wins[:, contests] += won
         regret[contests] += gained
         position = position - width
@@ -66,38 +70,60 @@ def _march(field: Field) -> tuple[Array, Array]:
             break
         if going.size < contests.size:
             field, contests = field.take(going), contests[going]
-            position, below = position[going], below[:, going]
+            position, below = position[going], below.take(going, axis=1)
     return wins, regret
 
 
 def _next_width(field: Field, position: Array) -> Array:
     """The widest panel that suits every rival. Panels grow with the distance from a peak."""
-    ahead, rivals = position - field.peak, len(field.peak)
+    ahead, clear = position - field.peak, position - field.top
+    own = np.maximum(field.width, np.maximum(0.7 * ahead, -2 * ahead))
+
+    def widest(own: Array, width: Array) -> Array:
+        # Nodes crowd at a panel's end, so it may reach a little way into a sharper rival.
+        overlap = 0.35 * width * (width / np.maximum(clear, width / 2))
+        return np.asarray(np.maximum(own, clear + overlap).min(axis=0))
+
+    width = widest(own, field.width)
+    if len(own) <= FEW:
+        return width
     # A product of many cdfs is steeper than any one of them.
-    steepness = np.sqrt(1 + 1.75 * np.log(max(rivals / 4, 1)))
-    own = np.maximum(field.width, np.maximum(0.7 * ahead, -2 * ahead)) / steepness
-    return np.asarray(np.maximum(own, position - field.top).min(axis=0))
+    rising = ahead - 0.15 * field.width < width
+    crowd = (np.minimum(width / own, 1) ** 2 * rising).sum(axis=0)
+    steepness = np.sqrt(1 + 1.75 * np.log(np.maximum(crowd / FEW, 1)))
+    return widest(own / steepness, field.width / steepness)
 
 
-def _panel(field: Field, position: Array, width: Array, below: Array) -> tuple[Array, ...]:
-    """The chances and the regret within one panel, and the cdfs at its lower end."""
-    nodes, weights, running = _collocation(36 if len(below) == 2 else 48)
-    logs, score = field.evaluate(position - width * nodes)
-    density = np.exp(logs, out=logs)
-    cdf = thin_product(running, density.reshape(len(nodes), -1)).reshape(-1, *below.shape)
-    cdf *= -width
-    cdf += below
-    weight = cdf[:-1].prod(axis=1) * (weights * width)
-    density /= cdf[:-1]
-    won = np.einsum("nkc,nc->kc", density, weight)
-    weight *= score - field.means.max(axis=0)
-    return won, np.einsum("nkc,nc->c", density, weight), cdf[-1]
+def _descend(
+    field: Field, position: Array, width: Array, below: Array, scratch: Array
+) -> tuple[Array, Array]:
+    """The chances and the regret within one panel. The cdfs ``below`` move to its lower end."""
+    nodes, weights, running = _collocation(NODE_COUNTS[len(below) > 2])
+    won, gained, size = np.empty(below.shape), np.empty(len(width)), max(CHUNK // len(below), 1)
+    for start in range(0, len(width), size):
+        part = slice(start, start + size)
+        own, span, reached = field.take(part), width[part], below[:, part]
+        density = scratch[: len(nodes) * reached.size].reshape(-1, *reached.shape)
+        score = own.evaluate(position[part] - span * nodes, density)
+        # exp is four times slower where it underflows.
+        np.exp(np.maximum(density, -500, out=density), out=density)
+        cdf = thin_product(running, density.reshape(len(nodes), -1)).reshape(-1, *reached.shape)
+        cdf *= -span
+        cdf += reached
+        reached[:] = cdf[-1]
+        weight = cdf[:-1].prod(axis=1) * (weights * span)
+        density /= cdf[:-1]
+        np.einsum("nkc,nc->kc", density, weight, out=won[:, part])
+        weight *= score - own.means.max(axis=0)
+        np.einsum("nkc,nc->c", density, weight, out=gained[part])
+    return won, gained
 
 
 def _subdivide(field: Field, spread: Array) -> tuple[Array, Array]:
     def curves(u: Array, contests: Array) -> Array:
         part = field.take(contests)
-        return np.dstack([part.cdf(u).swapaxes(1, 2), part.evaluate(u)[1]])
+        cdf = part.cdf(u)
+        return np.dstack([cdf.swapaxes(1, 2), part.evaluate(u, np.empty(cdf.shape))])
 
     leader = field.means.argmax(axis=0)
     floor, top = field.bottom.max(axis=0), field.top.max(axis=0)

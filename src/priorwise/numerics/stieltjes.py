@@ -15,6 +15,7 @@ from priorwise.numerics.quadrature import RULE
 
 MAX_ROUNDS = 90
 MAX_PANELS = 4000  # for each row
+ROUNDING = 1e-15
 SMALLEST = 1e-300
 
 _POINTS = chebyshev.chebpts2(len(RULE))
@@ -48,7 +49,7 @@ def stieltjes(
     for rounds in range(MAX_ROUNDS):
         x = _nodes(low, high)
         values = curves(x, row)
-        sliver = high - low <= 1e-15 * (abs(low) + grain[row]) + 2 * SMALLEST
+        sliver = high - low <= ROUNDING * (abs(low) + grain[row]) + 2 * SMALLEST
         if sliver.any():
             first, last = values[0, sliver], values[-1, sliver]
             values[:, sliver] = first + (last - first) * _SHARES[..., None]
@@ -65,6 +66,12 @@ def stieltjes(
     total = np.zeros((len(edges), area.shape[-1]))
     np.add.at(total, np.concatenate(rows), np.concatenate(areas))
     return total
+
+
+def widened(edges: Array, grain: Real = 0.0) -> Array:
+    """The edges with their ends moved out by a sliver, so that an atom on either lies within."""
+    low, high = (ROUNDING * (abs(edges[:, end]) + grain) + SMALLEST for end in (0, -1))
+    return np.column_stack([edges[:, 0] - low, edges[:, 1:-1], edges[:, -1] + high])
 
 
 def _nodes(low: Array, high: Array) -> Array:

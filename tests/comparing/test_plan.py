@@ -1,0 +1,78 @@
+"""Sample sizes against a search of every size."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import priorwise as pw
+from tests.comparing.test_information import DRILLING, OIL
+
+
+@pytest.mark.parametrize(
+    ("model", "loss", "arms"),
+    [
+        (pw.BinomialModel().update(successes=[3, 6], trials=12), pw.Regret(), 2),
+        (pw.BinomialModel().update(successes=[1, 2, 2], trials=40), pw.Regret(True), 3),
+        (pw.BinomialModel(pw.Beta(1, 30)), pw.ThresholdLoss(0.05), 1),
+        (pw.PoissonModel(pw.Gamma(1, rate=20)), pw.AbsoluteLoss(), 1),
+        (OIL, DRILLING, 1),
+    ],
+    ids=repr,
+)
+def test_the_best_step_of_a_staircase(model, loss, arms):
+    sizes, most = np.arange(61 if model is OIL else 201), pw.evpi(model.posterior, loss)
+    costs = most / arms / np.linspace(sizes[-1] / 8, sizes[-1] * 2, 12)
+    nets = pw.evsi(model, loss, sizes) - costs[:, None] * arms * sizes
+    found = pw.plan(model, loss, cost=costs)
+    assert (found.net >= 0.999 * nets.max(axis=1)).all()
+    assert found.net == pytest.approx(nets[range(12), found.n], abs=1e-9 * most)
+
+
+@pytest.mark.parametrize("gap", [0, 0.1, 0.25])
+def test_normal_arms_against_the_closed_form(gap):
+    n, costs = np.arange(1, 400_000), np.geomspace(1e-3, 30, 40)
+    spread = np.sqrt(2 * 0.1**4 / (0.1**2 + 25 / n))
+    values = spread * stats.norm.pdf(gap / spread) - gap * special.ndtr(-gap / spread)
+    best = np.array([max((1e6 * values - 2 * cost * n).max(), 0) for cost in costs])
+    model = pw.NormalModel(pw.Normal([gap, 0], 0.1), sigma=5)
+    found = pw.plan(model, pw.Regret(), cost=costs, scale=1e6)
+    assert found.net == pytest.approx(best, rel=1e-3)
+    assert found.net == pytest.approx(1e6 * found.value - 2 * costs * found.n)
+
+
+def test_a_large_test_of_two_rates():
+    model = pw.BinomialModel().update(successes=[500, 520], trials=10_000)
+    found = pw.plan(model, pw.Regret(), cost=0.001, scale=1e8)
+    assert 1e5 < found.n < 1e7
+    sizes, nets = found.curve()
+    assert (sizes[0], nets[0]) == (0, 0)
+    assert found.net >= 0.999 * nets.max()
+    assert found.net_at(found.n) == pytest.approx(found.net)
+
+
+def test_time_to_act():
+    sure = pw.BinomialModel().update(successes=[100, 900], trials=1000)
+    assert pw.plan(sure, pw.Regret(), cost=0.01, scale=1e6)[:3] == (0, 0, 0)
+    assert pw.plan(OIL, DRILLING, cost=13).n == 0
+    assert pw.plan(OIL, DRILLING, cost=10)[:3] == (1, pytest.approx(12.5), pytest.approx(2.5))
+    assert pw.plan(pw.BinomialModel(), pw.ZeroOneLoss(), cost=1e-6).n == 0
+
+
+def test_a_batch_is_its_members():
+    model = pw.BinomialModel().update(successes=[[3, 4], [0, 9], [5, 5]], trials=12)
+    together = pw.plan(model, pw.Regret(), cost=1e-4)
+    assert together.n.tolist() == [pw.plan(m, pw.Regret(), cost=1e-4).n for m in model]
+    assert together.curve(5)[1].shape == (5, 3)
+
+
+@pytest.mark.parametrize("options", [{"cost": 0}, {"cost": -1}, {"cost": 1, "scale": np.inf}])
+def test_bad_prices(options):
+    with pytest.raises(pw.InputError, match="above 0"):
+        pw.plan(pw.BinomialModel(), pw.SquareLoss(), **options)
+
+
+def test_too_many_outcomes_are_refused():
+    faces = range(40)
+    dice = {"fair": dict.fromkeys(faces, 1 / 40), "bent": {i: (i + 20.5) / 1600 for i in faces}}
+    with pytest.raises(pw.InputError, match="more than 4 observations might pay"):
+        pw.plan(pw.HypothesesModel(dice), pw.ZeroOneLoss(), cost=1e-6)
