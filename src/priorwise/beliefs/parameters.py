@@ -86,6 +86,9 @@ class _Sole:
         _require_among(name, self.names)
         return self
 
+    def __repr__(self) -> str:
+        return super().__repr__().removeprefix("Named")
+
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, str):
             return self.marginal(index)
