@@ -120,6 +120,7 @@ def test_ml_with_huge_counts_that_barely_differ(groups):
 CASES = {
     "two rates": ("binomial", [3, 40], [4, 90], (0, 0.4, 30), (0.2, 0, 20)),
     "alike rates": ("binomial", [9, 11, 10, 12, 8], [100] * 5, (-2.2, 0.2, 15), (0.15, 0, 12)),
+    "one success": ("binomial", [1, 0, 0], [1000, 500, 2000], (-8, 1.5, 40), (1, 0, 20)),
     "many rates": ("binomial", [0, 2, 5, 9] * 200, [12] * 800, (-0.8, 0.2, 0.5), (1, 1, 1.9)),
     "few events": ("poisson", [0, 1, 0, 7, 2], [1, 2, 0.5, 3, 4], (0, 0.4, 200), (0.3, 0, 15)),
     "many events": ("poisson", [0, 1, 3, 8] * 300, [2] * 1200, (0.4, 0.1, 0.3), (1, 0.7, 1.3)),
@@ -131,7 +132,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_hierarchical_is_within_a_ten_thousandth_of_a_deviation(name):
     family, first, second, u, s = CASES[name]
-    points = (500, 40) if len(first) < 100 else (40, 40)
+    points = (1500, 40) if len(first) < 100 else (40, 40)
     exact = BruteForce(family, first, second, u, s, points)
     posterior = model_of(family, first, second).learn_prior().posterior
     for group in (0, len(first) - 1):

@@ -11,12 +11,14 @@ from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.transformed import Transformed
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, where
 from priorwise.numerics.batch import Batched
+from priorwise.numerics.inversion import _fisher_z_guess
 from priorwise.numerics.kernels import Kernel, LogitBeta, StandardNormal, normal_quantile
-from priorwise.numerics.quantiles import Levels, quantile_offsets
+from priorwise.numerics.quantiles import MIN_ROWS, Levels, quantile_offsets
 from priorwise.numerics.roots import iterate
 
 LAST_STEP = 4e-3  # in deviations; Halley's step leaves about the cube of this
 NORMAL_SHAPE = 400
+FAR_TAIL = 1e-6  # larger upper tails come from the lower, which SciPy finds sooner
 POLE_WEIGHT = 0.25
 
 
@@ -137,12 +139,15 @@ class Aligned(Batched):
 
     def quantiles(self, levels: Levels) -> list[Real]:
         """The quantile at each level."""
-        found = []
-        for guess, (below, above) in zip(self._guesses(levels), levels, strict=True):
-            ends = where(below > 0, np.inf, -np.inf) + np.zeros(self.batch_shape)
-            t = amend(ends, (below > 0) & (above > 0), Aligned._solve, self, guess, below, above)
-            found.append(self.anchor.point(t))
-        return found
+        guess = np.array(np.broadcast_arrays(*self._guesses(levels)))
+        below, above = (
+            np.array([np.broadcast_to(mass, guess.shape[1:]) for mass in side])
+            for side in zip(*levels, strict=True)
+        )
+        ends, inside = np.where(below > 0, np.inf, -np.inf), (below > 0) & (above > 0)
+        return list(
+            self.anchor.point(amend(ends, inside, Aligned._solve, self, guess, below, above))
+        )
 
     def _guesses(self, levels: Levels) -> list[Real]:
         """The quantiles of one kernel that has the mixture's centre, spread and skew."""
@@ -153,7 +158,9 @@ class Aligned(Batched):
             spread = np.sqrt(between + np.vecdot(self.weights, self.stretch**-2))
             return [centre + spread * normal_quantile(*level) for level in levels]
         left, right = ((self.weights / shape).sum(axis=-1) + between / 2 for shape in kernel.shapes)
-        like: Kernel = LogitBeta(1 / left, 1 / (right + 1e-9 * left))
+        like = LogitBeta(1 / left, 1 / (right + 1e-9 * left))
+        if centre.size < MIN_ROWS:  # with no series to read, one more step is the cheaper
+            return [centre + _fisher_z_guess(*like.shapes, normal_quantile(*at)) for at in levels]
         return [centre + offset for offset in quantile_offsets(like, levels)]
 
     def _solve(self, guess: Real, below: Real, above: Real) -> Real:
@@ -206,7 +213,9 @@ def _halley(t: Real, blend: Aligned, level: Real, upper: Flags) -> tuple[Real, R
     own, side = blend._own(t), where(upper, -1.0, 1.0)
     kernel = blend.family.kernel
     drops = kernel.drop(own)
-    tail = np.vecdot(blend.weights, _tails(kernel, own, drops, upper))
+    direct = upper & (level < FAR_TAIL)
+    tail = np.vecdot(blend.weights, _tails(kernel, own, drops, direct if direct.any() else False))
+    tail = where(upper & ~direct, np.maximum(1 - tail, 0), tail)
     shares, density = blend._shares(drops)
     slope = np.vecdot(shares, blend._slopes(own, shares)[0])
     miss, hazard = np.log(tail / level), side * density / tail

@@ -5,29 +5,29 @@ that the prior moves most and on a group with no data.
 """
 
 from collections.abc import Iterator
-from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from priorwise.beliefs.transformed import Transformed
 from priorwise.models.one_parameter import OneParameterModel
-from priorwise.models.pooling.mixtures import NodePrior
 from priorwise.models.pooling.populations import Population
-from priorwise.models.pooling.ridge import ROUGHLY, Ridge
+from priorwise.models.pooling.ridge import ROUGHLY, Peaks, Ridge
 from priorwise.numerics.arrays import Array
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.gauss import gauss_rule
+from priorwise.numerics.special import LOG_SQRT_2PI
 
 TOLERANCE = 5e-5  # of a posterior deviation
 KEPT_NATS = 21.0
 ROW_STEP = 0.2
 STRAIGHT = 3.0  # deviations of u with even steps; further out they lengthen
-MAX_LEAST_ROWS = 6
+MAX_LEAST_ROWS = 4
 MAX_ORDER = 12
 FEW_GROUPS = 500
 
-_REACHES = np.array([6.5, 11, 30, 120, 600])
+_FLANKS = np.array([-11, -7, 0, 11, 7, 3.5])  # in widths of a peak
 _PROBED = np.array([-2.3, -1.1, 0.0, 1.1, 2.3])
 # From a spread of 0 the midpoint rule is all but exact for even powers of y. These
 # weights of the first rows keep that, and remove its error in the term that is linear.
@@ -90,38 +90,49 @@ def _fewest_nodes(ridge: Ridge, grid: Rows) -> Nodes:
     population = ridge.population
     typical = typical_prior(population, fine)
     probes = _probes(population, typical)
-    truth = _posteriors(probes, population, fine)
+    posteriors = _posteriors(probes, population, fine)
+    mean, deviation = _moments(posteriors, fine.weights)
     # A new group's moments may not exist, so it is judged by its cdf, on the typical scale.
-    mean, deviation = (
-        np.r_[moment(typical), moment(truth)[1:]]
-        for moment in map(methodcaller, ("mean", "standard_deviation"))
-    )
-    points = mean + deviation * _PROBED[:, None]
-    levels, slopes = truth.cdf(points), np.maximum(truth.pdf(points) * deviation, 0.02)
+    mean[0], deviation[0] = typical.mean(), typical.standard_deviation()
+    points = (mean + deviation * _PROBED[:, None])[..., None]
+    levels = posteriors._tail(points, False) @ fine.weights
+    slopes = np.fmax(0.7 * np.exp(-0.5 * ndtri(levels) ** 2 - LOG_SQRT_2PI), 0.02)
+    # A rule's error wavers between the points probed, and few groups can afford a margin.
+    allowed = TOLERANCE if population.groups > FEW_GROUPS else TOLERANCE / 2
     for nodes in _smaller_rules(ridge, grid):
-        trial = _posteriors(probes, population, nodes)
-        errors = (
-            (trial.cdf(points) - levels) / slopes,
-            ((trial.mean() - mean) / deviation)[1:],
-            (trial.standard_deviation() / deviation - 1)[1:],
-        )
-        if all(np.all(abs(error) < TOLERANCE) for error in errors):
+        posteriors = _posteriors(probes, population, nodes)
+        drift = (_moments(posteriors, nodes.weights) - [mean, deviation]) / deviation
+        shift = (posteriors._tail(points, False) @ nodes.weights - levels) / slopes
+        if max(abs(drift[:, 1:]).max(), abs(shift).max()) < allowed:
             return nodes
     return fine
 
 
-def _fine_grid(ridge: Ridge) -> Rows:
+def _moments(components: Transformed, weights: Array) -> Array:
+    """Each mixture's mean and deviation."""
+    means = components.mean()
+    mean = means @ weights
+    return np.array(
+        [mean, np.sqrt((components.variance() + (means - mean[:, None]) ** 2) @ weights)]
+    )
+
+
+def _span(ridge: Ridge) -> tuple[float, float, float]:
+    """The range of y that holds the posterior, and a step that resolves it."""
     peaks = ridge.summits(ROUGHLY)
     peaks = peaks[peaks.height > peaks.height[0] - KEPT_NATS]
-    flanks = np.maximum(
-        peaks.place[:, None] + peaks.width[:, None] * np.array([-11, -7, 0, 7, 11]), 0
-    )
-    flanks = np.minimum(flanks.ravel(), ridge.survey[0][-1])
-    y = np.r_[ridge.survey[0], flanks]
-    heights = np.r_[ridge.survey[1], ridge.heights(flanks)]
-    alive = y[heights >= min(peaks.height[0], heights.max()) - KEPT_NATS]
+    flanks = (peaks.place[:, None] + peaks.width[:, None] * _FLANKS).clip(0, ridge.survey[0][-1])
+    beside = ridge.heights(flanks)
+    y, heights = np.append(ridge.survey[0], flanks), np.append(ridge.survey[1], beside)
+    alive = y[heights >= heights.max() - KEPT_NATS]
     low, high = y[y < alive.min()].max(initial=0), y[y > alive.max()].min(initial=y.max())
-    step = min(ROW_STEP, 0.8 * peaks.width.min())
+    # Close to complete pooling, the far side of a peak falls faster than its top suggests.
+    steepness = np.maximum(2 * (peaks.height - beside[:, -1]) / _FLANKS[-1] ** 2, 1)
+    return low, high, min(ROW_STEP, 0.8 * np.min(peaks.width / np.minimum(steepness, 16) ** 0.25))
+
+
+def _fine_grid(ridge: Ridge) -> Rows:
+    low, high, step = _span(ridge)
     index = np.arange(int(low / step), int(high / step) + 1)
     factors = np.r_[_FIRST_ROWS, 1][np.minimum(index, len(_FIRST_ROWS))]
     rows = _rows_at(ridge, (index + 0.5) * step).scaled(factors)
@@ -133,12 +144,12 @@ def _rows_at(ridge: Ridge, y: Array) -> Rows:
     """The trapezoid rule in u at each y, fine enough for the priors there to overlap."""
     peaks, s, population = ridge.locations(y), ridge.spread(y), ridge.population
     centre, width = peaks.place[:, None], peaks.width[:, None]
-    ends = (centre + width * np.r_[-_REACHES, _REACHES]).clip(-population.reach, population.reach)
-    falls = peaks.height.max() - ridge.log_density(ends, y[:, None])
-    alive = (falls < KEPT_NATS).reshape(len(y), 2, -1).sum(axis=-1)
-    reach = STRAIGHT * np.arcsinh(_REACHES[np.minimum(alive, len(_REACHES) - 1)] / STRAIGHT)
-    step = 1 / np.hypot(1 / 0.7, width / (1.2 * np.minimum(s, population.scale / 2)[:, None]))
-    first, last = np.ceil(reach / step).T[:, :, None]
+    # Where u is vague its posterior is skewed, and more of it lies where the steps lengthen.
+    overlap = 1.2 / (1 + 0.6 * np.minimum(width / population.scale, 1))
+    step = 1 / np.hypot(1 / 0.7, width / (overlap * np.minimum(s, 0.8 * population.scale)[:, None]))
+    first, last = np.ceil(STRAIGHT * np.arcsinh(_reach(ridge, y, peaks) / STRAIGHT) / step).T[
+        ..., None
+    ]
     index = np.arange((first + last).max() + 1) - first
     z = np.minimum(index, last) * step / STRAIGHT
     u = centre + width * STRAIGHT * np.sinh(z)
@@ -148,18 +159,31 @@ def _rows_at(ridge: Ridge, y: Array) -> Rows:
     return Rows(y, s, u, np.exp(logs - np.nanmax(logs)) * np.cosh(z) * width * step)
 
 
+def _reach(ridge: Ridge, y: Array, peaks: Peaks) -> Array:
+    """How many widths to the left and right of each peak hold all of the mass that counts."""
+    floor, limit = peaks.height.max() - KEPT_NATS, ridge.population.reach
+    reach = 1.2 * np.sqrt(2 * np.maximum(peaks.height - floor, 2))[:, None] + np.zeros(2)
+    row, side = np.nonzero(reach)
+    while len(row):
+        u = peaks.place[row] + (2 * side - 1) * peaks.width[row] * reach[row, side]
+        alive = (abs(u) < limit) & (ridge.log_density(u.clip(-limit, limit), y[row]) > floor)
+        row, side = row[alive], side[alive]
+        reach[row, side] *= 2.5
+    return np.asarray(reach)
+
+
 def _smaller_rules(ridge: Ridge, grid: Rows) -> Iterator[Nodes]:
     mass, log_s = grid.weights.sum(axis=1), np.log(grid.s)
     doubt = mass @ np.square(log_s - mass @ log_s)
     least = int(np.log(2 * TOLERANCE) / np.log(min(doubt, 0.9))) + 1
     # For few groups, trying a rule costs more than its nodes would save.
-    extras = (0, 1, 3, 5) if ridge.population.groups > FEW_GROUPS else (3, 5)
+    extras = (0, 1, 3, 5) if ridge.population.groups > FEW_GROUPS else (4, 6)
     for extra in extras if least <= MAX_LEAST_ROWS else ():
         y, weights = gauss_rule(grid.y, mass, min(least + extra, len(mass)))
         rows = _rows_at(ridge, y)
         yield rows.scaled(weights / rows.weights.sum(axis=1)).thinned(TOLERANCE / 3**extra)
-    yield grid.thinned(TOLERANCE)
-    yield grid.thinned(TOLERANCE / 30)
+    yield grid.thinned(TOLERANCE / 10)
+    yield grid.thinned(TOLERANCE / 300)
 
 
 def _probes(population: Population, prior: Transformed) -> OneParameterModel:
@@ -177,8 +201,8 @@ def _probes(population: Population, prior: Transformed) -> OneParameterModel:
 
 
 def _posteriors(probes: OneParameterModel, population: Population, nodes: Nodes) -> Any:
-    parts = (population.prior(nodes.u, nodes.s),)
-    return NodePrior._of(weights=nodes.weights, parts=parts, finite_moments=2).given(probes)
+    """Each probe's posterior at each node."""
+    return probes[:, None]._with(prior=population.prior(nodes.u, nodes.s))._conjugate_posterior()
 
 
 def _finite_moments(population: Population, fine: Nodes) -> int:

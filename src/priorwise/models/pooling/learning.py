@@ -1,7 +1,7 @@
 """`learn_prior`, and the models that it returns."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,8 @@ from priorwise.models.rates import ExponentialModel, PoissonModel
 from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, quiet
 from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import COUNT, common_shape, numbers, require
+
+M = TypeVar("M", bound=OneParameterModel)
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ _KINDS: dict[str, tuple[type[Population], type[Hierarchical]]] = {
 
 
 @quiet
-def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None) -> Any:
+def learn_prior(model: M, method: str, weights: ArrayLike | None) -> M:
     """The model's groups under the conjugate prior that they teach, in place of its own.
 
     >>> rates = BinomialModel().update(successes=[1, 30, 9, 55], trials=[1, 100, 90, 110])
@@ -203,20 +205,21 @@ def learn_prior(model: OneParameterModel, method: str, weights: ArrayLike | None
             teachers=everyone,
             frequencies=frequencies,
         )
-    return hierarchical._of(
+    learned = hierarchical._of(
         **data.__dict__ | {"prior": prior},
         learned=Learned(method, population.groups, typical),
         position=np.arange(len(everyone)).reshape(data.batch_shape)[()],
         everyone=everyone,
         frequencies=frequencies,
     )
+    return cast(M, learned)
 
 
 def _lacks_errors(model: OneParameterModel) -> bool:
     return isinstance(model, NormalModel) and model.spread_known is False
 
 
-def _without_prior(model: OneParameterModel) -> OneParameterModel:
+def _without_prior(model: M) -> M:
     data = model.under(None)
     return data._of(**{name: v for name, v in data.__dict__.items() if name != "learned"})
 

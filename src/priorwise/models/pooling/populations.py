@@ -33,7 +33,7 @@ class Population(ABC):
     """The greatest |u| worth trying."""
 
     unit: float
-    """The standard error of u under complete pooling."""
+    """The least spread that matters: at most u's standard error under complete pooling."""
     widest: float
     """A spread too great for these data."""
     terms: int
@@ -48,6 +48,7 @@ class Population(ABC):
                 f"too few groups have data ({self.groups:g}; it takes at least {least})"
             )
         self._collapse()
+        self.unit = min(self.unit, 0.22 * self.scale)
 
     def _total(self, values: Array) -> float:
         if self.weights is not None:
