@@ -5,10 +5,11 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
-from priorwise.cli import screen
+from priorwise.cli import main, screen
 from tests.cli.running import write
 
 PRIORWISE = [sys.executable, "-m", "priorwise"]
@@ -105,6 +106,14 @@ def test_a_terminal_sees_progress_and_ctrl_c_clears_it():
             os.close(keyboard)
     assert shown.endswith((b" \r", b"\r\x1b[K"))
     assert b"Traceback" not in shown
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_message(capsys, monkeypatch):
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        assert main(["learn", "past.csv", "--outcome", "job"]) == 2
+    assert capsys.readouterr().err.startswith("error: Cannot write to standard output")
 
 
 def test_a_log_sees_no_progress(capsys, monkeypatch):

@@ -173,7 +173,7 @@ def test_long_labels_give_way_and_numbers_do_not(columns, monkeypatch):
     assert not re.search(r"\d…|…[\d.,]{2}", text)
 
 
-@pytest.mark.parametrize("key", ["mean", "low", "outcome", "bayes", "realised_loss", "lift"])
+@pytest.mark.parametrize("key", ["mean", "low", "outcome", "bayes", "realised_loss", "*", "^a$"])
 def test_a_group_column_may_share_a_name_with_the_answers(key):
     write("ads.csv", f"{key},arm,clicks,views\nx,A,1,9\nx,B,2,9\ny,A,3,9\ny,B,4,9\n")
     for verb in ("learn", "predict", "decide --loss square", "compare --arm arm --control A"):

@@ -126,6 +126,18 @@ def test_a_model_that_does_not_fit_is_seen():
     assert misfit("count") < 0.05 < 0.3 < misfit("poisson")
 
 
+def test_a_model_that_needs_data_starts_its_curve_late():
+    drawn = Drawn(pw.NormalModel(), data=[1, 3, 8])
+    assert drawn.values("Prediction as", "ML") == pytest.approx([None, None, 2, 4])
+
+
+@pytest.mark.filterwarnings("ignore::priorwise.tables.PriorwiseWarning")
+def test_a_group_with_no_answer_leaves_the_others_their_charts():
+    rows = pl.DataFrame({"g": ["a"] * 30 + ["b"], "x": range(31)})
+    caption = Drawn(pw.learn(rows, "x", by="g")).figures["Observed beside predicted"]["title"]
+    assert caption["subtitle"][0].startswith("From 30 observations.")
+
+
 def test_censored_durations_are_checked_by_kaplan_meier():
     fans = pl.DataFrame({"hours": [1, 2, 3, 4] * 2, "failed": [1, 0, 1, 0] * 2})
     lasting = Drawn(pw.learn(fans, "hours", event="failed")).values("Observed", "observed")
@@ -176,6 +188,10 @@ SUBJECTS = {
     "one value": lambda: pw.Discrete([3]),
     "shares": lambda: pw.Dirichlet([[1, 2], [3, 4]], labels=["__proto__", "constructor"]),
     "joint": lambda: pw.NormalInverseGamma(0, 2, 3, 4),
+    "vectors": lambda: pw.NormalInverseWishart([0, 0], 1, 4, np.eye(2)),
+    "custom model": lambda: pw.CustomModel(
+        lambda a, b, x: -((x - a * b) ** 2), dict.fromkeys("ab", pw.Discrete([1, 2, 3]))
+    ).update(x=[2, 4]),
     "a table of beliefs": lambda: pw.Gamma(np.arange(1, 13).reshape(3, 4), rate=2),
     "hypotheses by group": lambda: BAGS.update(counts={"lime": np.arange(5)}),
     "learned prior": RATES.learn_prior,

@@ -20,5 +20,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return process.INTERRUPTED
     except BrokenPipeError:
-        process.close_output()
+        process.discard(sys.stdout, sys.stderr)
         return process.PIPE_CLOSED

@@ -2,36 +2,46 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import socket
 import sys
 import threading
 import time
+from typing import TextIO
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 _SECONDS_TO_UNWIND = 0.5
 _ERASE_LINE = b"\r\x1b[K"
-# Imports make several hundred thousand objects, and none is garbage. Looking for it in
-# every 700, as Python does, takes a tenth of a short command's time.
-_OBJECTS_BETWEEN_COLLECTIONS = 400_000
 
 
 def take_over() -> None:
     """Settle the garbage collector, the text streams and Ctrl-C for one command."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.disable()
     atexit.register(gc.freeze)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed
+            setattr(sys, name, io.StringIO())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     listener, speaker = socket.socketpair()
     speaker.setblocking(False)
     signal.set_wakeup_fd(speaker.fileno())
     threading.Thread(target=_stop_on_interrupt, args=(listener, speaker), daemon=True).start()
 
 
-def close_output() -> None:
-    """Discard what is left to print, or Python would report the closed pipe on exit."""
-    for stream in (sys.stdout, sys.stderr):
+def finish_starting() -> None:
+    """Collect garbage from now on. Imports make none, and searching them takes a tenth longer."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
+def discard(*streams: TextIO) -> None:
+    """Discard what is left to print, or Python would try again, and complain, on exit."""
+    for stream in streams:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

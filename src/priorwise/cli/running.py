@@ -5,7 +5,7 @@ import shlex
 
 from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
-from priorwise.cli import screen
+from priorwise.cli import process, screen
 from priorwise.cli.commands import app
 from priorwise.errors import PriorwiseError
 
@@ -27,6 +27,7 @@ def run(arguments: list[str]) -> int:
         if job := app(arguments or ["--help"]):
             from priorwise.cli.answering import answer  # --help need not wait for Polars
 
+            process.finish_starting()
             answer(job, shlex.join(["priorwise", *arguments]))
     except CycloptsError as error:
         verb = "".join(f" {word}" for word in error.command_chain or ())

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from priorwise.cli import process
 from priorwise.errors import PriorwiseError
 from priorwise.report.text import inert, shortened, wrapped
 
@@ -42,7 +43,7 @@ def show(text: str) -> None:
 
 def emit(data: str) -> None:
     """Print CSV or JSON: exact UTF-8 for a program, and harmless text for a terminal."""
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
         show("\n".join(map(inert, data.split("\n"))))
         return
     with _writing():
@@ -59,6 +60,7 @@ def _writing() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        process.discard(sys.stdout)
         raise PriorwiseError(f"Cannot write to standard output: {error.strerror}.") from None
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from rich.cells import cell_len
 
 from priorwise.report import digits
 from priorwise.report.text import label
@@ -15,6 +16,10 @@ class Column(NamedTuple):
     name: str
     cells: list[str]
     is_text: bool = False
+
+    @property
+    def width(self) -> int:
+        return max(map(cell_len, [self.name, *self.cells]))
 
 
 @dataclass(frozen=True)

@@ -55,21 +55,17 @@ def _grid(grid: Grid, width: int, prose: int) -> Iterator[list[Line]]:
     yield _paragraph(grid.legend, prose, _DIM)
 
 
-def _width(column: Column) -> int:
-    return max(map(cell_len, [column.name, *column.cells]))
-
-
 def _total_width(columns: list[Column]) -> int:
-    return sum(_width(column) + len(_GUTTER) for column in columns) - len(_GUTTER)
+    return sum(column.width + len(_GUTTER) for column in columns) - len(_GUTTER)
 
 
 def _squeezed(columns: list[Column], width: int) -> list[Column]:
     """Shorten labels if that makes the table fit, and otherwise to a third of a line."""
-    for longest in range(max(map(_width, columns)), _NARROWEST_LABEL - 1, -1):
+    for longest in range(max(column.width for column in columns), _NARROWEST_LABEL - 1, -1):
         squeezed = [_cut(column, longest) for column in columns]
         if _total_width(squeezed) <= width:
             return squeezed
-    labels = sum(column.is_text and _width(column) > _NARROWEST_LABEL for column in columns)
+    labels = sum(column.is_text and column.width > _NARROWEST_LABEL for column in columns)
     longest = max(width // (2 * labels + 1), _NARROWEST_LABEL)
     return [_cut(column, longest) for column in columns]
 
@@ -101,7 +97,7 @@ def _panels(keys: list[Column], columns: list[Column], width: int) -> list[list[
 
 
 def _rows(columns: list[Column], hidden: int) -> list[Line]:
-    widths = [_width(column) for column in columns]
+    widths = [column.width for column in columns]
 
     def line(cells: list[str]) -> str:
         padded = (

@@ -51,14 +51,15 @@ def wrapped(text: str, width: int) -> list[str]:
     return lines
 
 
-def joined(phrases: list[str], most: int = 4) -> str:
-    """The first few phrases as a list in a sentence.
+def joined(phrases: list[str], most: int = 4, total: int | None = None) -> str:
+    """The first few phrases, of ``total`` if there are more, as a list in a sentence.
 
     >>> joined(["a", "b", "c"]), joined(list("abcdef"), most=2)
     ('a, b and c', 'a, b and 4 more')
     """
-    if len(phrases) > most + 1:
-        phrases = [*phrases[:most], f"{len(phrases) - most:,} more"]
+    total = total or len(phrases)
+    if total > most + 1:
+        phrases = [*phrases[:most], f"{total - most:,} more"]
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 

@@ -33,7 +33,7 @@ def decision_figures(decision: Decision, quantity: str, name: groups.Namer) -> l
         if isinstance(loss, decisions.ThresholdLoss):
             marks = {"threshold": loss.at}
         losses = _losses(belief, loss, action, decision.actions)
-        return [losses, belief_figure(belief, quantity, marks=marks)]
+        return [*filter(None, [losses]), belief_figure(belief, quantity, marks=marks)]
     if is_number and has_numbers(beliefs):
         marks = {"best action": actions}
         return [groups.intervals_figure("Best actions", beliefs, name, quantity, marks)]
@@ -45,7 +45,7 @@ def decision_figures(decision: Decision, quantity: str, name: groups.Namer) -> l
     return figures
 
 
-def _losses(belief: Any, loss: Any, best: Any, listed: list[Any] | None) -> Figure:
+def _losses(belief: Any, loss: Any, best: Any, listed: list[Any] | None) -> Figure | None:
     if listed is None and isinstance(loss, ChoiceLoss):
         listed = loss.actions.tolist()
     elif listed is None and has_labels(belief) and best in belief.values.tolist():
@@ -73,14 +73,17 @@ def _candidates(belief: Any, best: float) -> Array:
     return np.unique(np.r_[points, best])
 
 
-def _loss_curve(belief: Any, loss: Any, best: float, actions: Array) -> Figure:
+def _loss_curve(belief: Any, loss: Any, best: float, actions: Array) -> Figure | None:
+    """None if every action costs the same, as under 0-1 loss on a continuous belief."""
     if len(actions) > 4 * _POINTS:
         actions = np.unique(np.r_[actions[:: len(actions) // (2 * _POINTS)], best])
     values = np.asarray(decisions.expected_loss(belief, loss, actions))
     least = float(values[actions == best][0])
+    if np.allclose(values, least, rtol=1e-9, atol=0):
+        return None
     # A loss that soars, as linex does, would flatten the valley that matters.
     typical = np.median(values[np.isfinite(values)]) - least
-    kept = values <= least + (_HIGHEST_LOSS * typical or np.inf)
+    kept = values <= least + (_HIGHEST_LOSS * typical if typical > 0 else np.inf)
     actions, values = actions[kept], values[kept]
     low, high = theme.padded(values, margin=0.06)
     low = 0.0 if least >= 0 and least < high / 2 else low

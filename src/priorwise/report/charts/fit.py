@@ -45,8 +45,10 @@ def fit_figures(models: Any, rows: Observations, outcome: str) -> list[Figure]:
     size = {} if models.next_size is None else {models.next_size: cases[:, 1]}
     try:
         predictive = models[cases[:, 0].astype(int)].predictive(**size)
-    except NoAnswerError:
-        return []
+    except NoAnswerError as error:
+        silent = cases[slice(None) if error.where is None else error.where, 0]
+        rows = rows.where(~np.isin(rows.member, silent))
+        return fit_figures(models, rows, outcome) if len(rows.member) else []
     if has_labels(predictive):
         return [_of_labels(predictive, weights, rows)]
     if models.name == "exponential":

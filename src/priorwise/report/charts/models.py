@@ -1,10 +1,11 @@
 """Charts of any belief or model, one or a batch."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from priorwise.beliefs import Dirichlet, Univariate
+from priorwise.beliefs import Dirichlet, NormalInverseWishart, Univariate
 from priorwise.errors import InputError
 from priorwise.report.charts import bars, groups, theme
 from priorwise.report.charts.arms import few_or_many
@@ -20,13 +21,15 @@ def belief_figures(
     belief: Any, quantity: str, name: groups.Namer, prior: Any = None, **interval: Any
 ) -> list[Figure]:
     """The figures for a belief of any kind. ``prior`` is drawn beside a single one."""
-    beliefs = belief.reshape(-1)
-    if not len(beliefs):
+    if not np.prod(belief.batch_shape):
         raise InputError("This batch has no members, so there is nothing to plot.")
     if isinstance(belief, Dirichlet):
-        return [_shares(beliefs, name, **interval)]
-    if not isinstance(belief, Univariate):
-        return [f for part in _names(belief) for f in belief_figures(belief[part], part, name)]
+        return [_shares(belief.reshape(-1), name, **interval)]
+    if isinstance(belief, NormalInverseWishart):
+        belief = belief.of_mean()
+    if isinstance(prior, Mapping) or not isinstance(belief, Univariate):
+        return _marginals(belief, name, prior if isinstance(prior, Mapping) else {})
+    beliefs = belief.reshape(-1)
     if len(beliefs) == 1:
         prior = prior.reshape(-1)[0] if _is_drawable(prior) else None
         return [belief_figure(beliefs[0], quantity, prior, **interval)]
@@ -78,10 +81,14 @@ def _shares(beliefs: Dirichlet, name: groups.Namer, **interval: Any) -> Figure:
     )
 
 
-def _names(joint: Any) -> list[str]:
-    if not hasattr(joint, "names"):
-        raise InputError(f'{joint!r} is about several quantities. Plot one, as in belief["name"].')
-    return list(joint.names)
+def _marginals(joint: Any, name: groups.Namer, priors: Mapping[str, Any]) -> list[Figure]:
+    return [
+        figure
+        for part in joint.names
+        for figure in belief_figures(
+            joint[part], f"parameter {label(part)}", name, priors.get(part)
+        )
+    ]
 
 
 def _is_drawable(prior: Any) -> bool:

@@ -1,6 +1,6 @@
 """What `plot` draws: each kind of object gives a few figures, which are stacked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -9,6 +9,7 @@ import numpy as np
 from priorwise import decisions
 from priorwise.beliefs import as_belief
 from priorwise.errors import InputError
+from priorwise.models.base import Model
 from priorwise.report.charts import arms, fit, groups, models, theme
 from priorwise.report.charts.decisions import decision_figures
 from priorwise.report.charts.learning import learning_figures
@@ -21,7 +22,7 @@ _CAPTION_WIDTH = 100
 
 def chart_of(subject: Any, data: Any, labels: Any) -> Any:
     """One chart of all the subject's figures."""
-    if data is not None and not hasattr(subject, "posterior"):
+    if data is not None and not isinstance(subject, Model):
         raise InputError(
             "`data` are the observations of a model. Plot the model, or leave them out."
         )
@@ -49,7 +50,7 @@ def _figures(subject: Any, data: Any, labels: list[Any] | None) -> list[Figure]:
         position, shape = int(np.argmax(subject.net)), np.shape(subject.net)
         whose = label(_namer(labels, shape, "member ")(np.array([position]))[0]) if shape else ""
         return [plan_figure(subject, position, "observations", whose)]
-    if hasattr(subject, "predictive"):
+    if isinstance(subject, Model):
         return _of_model(subject, data, labels)
     if hasattr(subject, "columns"):
         raise InputError(
@@ -88,6 +89,8 @@ def _of_study(study: Any) -> list[Figure]:
 def _of_model(model: Any, data: Any, labels: list[Any] | None) -> list[Figure]:
     if data is None:
         return models.model_figures(model, model.quantity, _namer(labels, model.batch_shape))
+    if isinstance(model.prior, Mapping):
+        raise InputError("A custom model has no predictive to draw. Plot it without `data`.")
     seen = np.asarray(data)
     seen = seen if seen.dtype.kind in "biuf" else np.asarray(data, object)
     if model.batch_shape or seen.ndim != 1 or not seen.size:

@@ -115,7 +115,7 @@ def _ranking(result: Result, shown: Excerpt) -> Grid:
     experiment = phrases.group_ids(shown.rows, result.keys[:-1])
     errors = [_loss_error(shown.rows.filter(experiment == own)) for own in experiment]
     tiny = [v is not None and v < error for v, error in zip(values, errors, strict=True)]
-    known = digits.figures([[None if t else v] for v, t in zip(values, tiny, strict=True)], None, 3)
+    known = digits.figures([[None if t else v] for v, t in zip(values, tiny, strict=True)])
     losses = [digits.bound(e) if t else k for (k,), t, e in zip(known, tiny, errors, strict=True)]
     columns = [
         shown.amounts("n"),

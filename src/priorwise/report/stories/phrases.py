@@ -145,4 +145,4 @@ def leaders(table: pl.DataFrame, keys: Sequence[str], column: str) -> pl.DataFra
 
 
 def names(labels: pl.Series) -> str:
-    return joined([label(name) for name in labels.head(5)] + [""] * (len(labels) - 5), most=3)
+    return joined([label(name) for name in labels.head(4)], most=3, total=len(labels))
