@@ -11,7 +11,7 @@ from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.transformed import Transformed
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, where
 from priorwise.numerics.batch import Batched
-from priorwise.numerics.inversion import _fisher_z_guess
+from priorwise.numerics.inversion import fisher_z_guess
 from priorwise.numerics.kernels import Kernel, LogitBeta, StandardNormal, normal_quantile
 from priorwise.numerics.quantiles import MIN_ROWS, Levels, quantile_offsets
 from priorwise.numerics.roots import iterate
@@ -160,7 +160,7 @@ class Aligned(Batched):
         left, right = ((self.weights / shape).sum(axis=-1) + between / 2 for shape in kernel.shapes)
         like = LogitBeta(1 / left, 1 / (right + 1e-9 * left))
         if centre.size < MIN_ROWS:  # with no series to read, one more step is the cheaper
-            return [centre + _fisher_z_guess(*like.shapes, normal_quantile(*at)) for at in levels]
+            return [centre + fisher_z_guess(*like.shapes, normal_quantile(*at)) for at in levels]
         return [centre + offset for offset in quantile_offsets(like, levels)]
 
     def _solve(self, guess: Real, below: Real, above: Real) -> Real:

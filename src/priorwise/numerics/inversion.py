@@ -34,7 +34,7 @@ def _solve_by_steps(kernel: Kernel, below: Real, above: Real) -> Real:
     upper, level, log_peak = above < below, np.minimum(below, above), kernel.log_peak()
     low, high = kernel.bracket(below, above, log_peak)
     a, b = kernel.shapes
-    guess = _fisher_z_guess(a, b, normal_quantile(below, above))
+    guess = fisher_z_guess(a, b, normal_quantile(below, above))
     # The bounds come from the straight tails, which are near the truth at small shapes.
     guess = where((a < 1) & (low + np.log(a) < -0.5), low, guess)
     guess = where((b < 1) & (high - np.log(b) > 0.5), high, guess)
@@ -43,7 +43,7 @@ def _solve_by_steps(kernel: Kernel, below: Real, above: Real) -> Real:
     return iterate(_quantile_step, guess, low, high, kernel, log_peak, level, upper)
 
 
-def _fisher_z_guess(a: Real, b: Real, z: Real) -> Real:
+def fisher_z_guess(a: Real, b: Real, z: Real) -> Real:
     """Abramowitz and Stegun 26.5.22, which errs by O(shape^−3/2) deviations."""
     left, right = 1 / np.maximum(2 * a - 1, 0.7), 1 / np.maximum(2 * b - 1, 0.7)
     size, bend = 2 / (left + right), (z * z - 3) / 6
