@@ -165,14 +165,16 @@ def test_hazards_against_their_beta_law():
 
 @pytest.mark.parametrize(
     ("prior", "error"),
-    [(pw.Mixture([pw.Beta(2, 1), pw.Beta(1, 2)]), 1e-7), (pw.Grid([0, 1], [1, 1]), 2e-4)],
+    # A grid is promised to 1e-4 of the posterior's deviation, which is above 0.1 here.
+    [(pw.Mixture([pw.Beta(2, 1), pw.Beta(1, 2)]), 1e-9), (pw.Grid([0, 1], [1, 1]), 1e-5)],
     ids=["mixture", "grid"],
 )
 @pytest.mark.parametrize("loss", [pw.Regret(), pw.ThresholdLoss(0.3)], ids=str)
 def test_other_ways_to_write_a_flat_prior(prior, error, loss):
-    data, n = {"successes": [3, 4], "trials": 12}, [[8], [10**5]]
+    data, n = {"successes": [3, 4], "trials": 12}, [[8], [3000]]
     expect = pw.evsi(pw.BinomialModel().update(**data), loss, n)
-    assert pw.evsi(pw.BinomialModel(prior).update(**data), loss, n) == pytest.approx(expect, error)
+    found = pw.evsi(pw.BinomialModel(prior).update(**data), loss, n)
+    assert found == pytest.approx(expect, rel=0, abs=error)
 
 
 @pytest.mark.parametrize(

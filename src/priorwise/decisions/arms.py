@@ -128,7 +128,7 @@ def given_components(arms: Any) -> Iterator[tuple[Univariate, Array]]:
         yield part.broadcast_to(shape)[experiment, component * 0 + arm[..., 0], component], weights
 
 
-def held(arms: Univariate) -> Univariate:
+def held(arms: Univariate) -> Any:
     """A block of arms with any tables built, once for all the questions to come."""
     return arms._table()[0] if isinstance(arms, DeferredGrid) else arms
 

@@ -38,7 +38,8 @@ def compare(arms: Any, lower_is_better: bool = False, costs: ArrayLike = 0) -> C
 
     ``arms`` is a belief with the arms on its last batch axis, or a list of beliefs. Other
     axes hold separate experiments. ``costs`` count against each arm, in the units of θ.
-    Ties are split equally. `Draws` are joint, as are the shares of a `Dirichlet`.
+    `Draws` are joint, as are the shares of a `Dirichlet`. Ties are split equally. Where
+    costs or families differ, values that floats cannot tell apart count as ties.
 
     >>> from priorwise import Beta
     >>> compare(Beta([2, 1], [1, 1]))

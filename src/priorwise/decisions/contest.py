@@ -105,10 +105,10 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     arms = lineup.held(arms)
     quantiles = np.array([side * arms._apply("_quantile", *p[:: int(side)]) for p in _LEVELS])
     costs = costs - costs.min(axis=1, keepdims=True)
-    edges, grain = (quantiles - costs).max(axis=-1).T, costs.max(axis=1)
-    edges = widened(edges, grain)
-    means = side * arms.mean() - costs
+    marks, means, grain = quantiles - costs, side * arms.mean() - costs, costs.max(axis=1)
     leads: Array = means.argmax(axis=1)[:, None] == np.arange(costs.shape[1])
+    surely_beaten = np.where(leads, -np.inf, marks[0]).max(axis=1)
+    edges = widened(np.c_[surely_beaten, marks.max(axis=-1).T], grain)
 
     def curves(score: Array, row: Array) -> Array:
         theta = side * (score[..., None] + costs[row])
@@ -126,8 +126,7 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     low, high = (side * (edges[:, [end]] + costs) for end in (0, -1))
     under, over = arms.partial_means(low)[int(side < 0)], arms.partial_means(high)[int(side > 0)]
     wins += arms._apply("_tail", high, side > 0)
-    beyond: Array = np.where(leads, under, over)
-    return wins, _losses(means, regret + beyond.sum(axis=1))
+    return wins, _losses(means, regret + under[leads] + np.sum(over, axis=1, where=~leads))
 
 
 def _of_counts(arms: Lattice, costs: Array, side: float) -> Outcome:

@@ -164,7 +164,12 @@ class ChoiceOfArm(Question):
 
     def __init__(self, model: Any, loss: Regret, actions: Iterable[Any] | None) -> None:
         belief = model.posterior
-        if isinstance(model, CategoricalModel) or lineup.is_shared(belief):
+        if isinstance(model, CategoricalModel):
+            raise InputError(
+                "Planning a choice needs independent arms, and the shares of a categorical "
+                "model are not. Give each arm a binomial model."
+            )
+        if lineup.is_shared(belief):
             raise InputError(
                 "Planning a choice needs independent arms, but data on one of these would speak "
                 'of the others too. For a learned prior use "ml", as in --prior "learn(ml)".'

@@ -69,9 +69,11 @@ class Outlook(Batched, ABC):
         most = self.spans(edges).max()
         if most > size and self.smooth:
             parts = max(size // (4 * (edges.shape[1] - 1)), 1)
-            return lobatto(divided(edges, parts, self.step), self.step)
-        outcomes = edges[:, :1] + np.arange(most)
-        return np.minimum(outcomes, edges[:, -1:] - 1), 1.0 * (outcomes < edges[:, -1:])
+            outcomes, weights = lobatto(divided(edges, parts, self.step), self.step)
+        else:
+            outcomes = edges[:, :1] + np.arange(most)
+            weights = 1.0 * (outcomes < edges[:, -1:])
+        return np.minimum(outcomes, edges[:, -1:] - self.step), weights
 
 
 class ParameterOutlook(Outlook):

@@ -88,9 +88,12 @@ def _panel_width(variance: Array) -> Array:
     return np.asarray((1 / (PANEL_DEVIATIONS**2 * variance) + PANEL_LOGS**-2) ** -0.5)
 
 
-def _combine(terms: Array, s: Array, curve: Array, logs: Array) -> None:
-    """In an exponential family all rivals weigh the same three functions."""
-    np.einsum("fkc,fnc->nkc", terms, np.array([np.ones_like(s), s, curve]), out=logs)
+def _basis(flip: Real, u: Array) -> Array:
+    """Rivals of an exponential family all weigh three functions: 1, s, and one to be filled in."""
+    basis = np.empty((3, *u.shape))
+    basis[0] = 1
+    np.multiply(flip, u, out=basis[1])
+    return basis
 
 
 class BetaField(Field):
@@ -112,11 +115,15 @@ class BetaField(Field):
         self.regular = ((variance < 2 / REGULAR_SHAPE) & (variance > REGULAR_SLOPE**-2)).all(axis=0)
 
     def evaluate(self, u: Array, logs: Array) -> Array:
-        s = self.flip * u
-        growth = np.expm1(np.minimum(s, 700))
+        basis = _basis(self.flip, u)
+        growth: Array = np.minimum(basis[1], 700)
+        np.expm1(growth, out=growth)
         growth *= self.rate
-        _combine(self.terms, s, np.log1p(growth), logs)
-        return np.asarray(growth / (1 + growth) * (self.flip * (1 - self.rate)))
+        np.log1p(growth, out=basis[2])
+        np.einsum("fkc,fnc->nkc", self.terms, basis, out=logs)
+        growth /= np.add(growth, 1, out=basis[2])
+        growth *= self.flip * (1 - self.rate)
+        return growth
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:
         return LogitBeta(self.a, self.b), distance
@@ -137,9 +144,9 @@ class GammaField(Field):
         self.regular = ((shape > REGULAR_SHAPE) & (shape < REGULAR_SLOPE**2)).all(axis=0)
 
     def evaluate(self, u: Array, logs: Array) -> Array:
-        s = self.flip * u
-        growth = np.expm1(s)
-        _combine(self.terms, s, growth, logs)
+        basis = _basis(self.flip, u)
+        growth = np.expm1(basis[1], out=basis[2])
+        np.einsum("fkc,fnc->nkc", self.terms, basis, out=logs)
         return np.asarray(growth * (self.flip * self.unit))
 
     def _kernel_at(self, distance: Array) -> tuple[Kernel, Array]:

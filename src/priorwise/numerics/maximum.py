@@ -17,9 +17,9 @@ from priorwise.numerics.stieltjes import stieltjes
 NEGLIGIBLE = 1e-12
 TOLERANCE = 2e-10
 MAX_PANELS = 200
-NODE_COUNTS = (38, 48)  # for two rivals, and for more
+NODE_COUNTS = (38, 48, 54)  # for two rivals, for a few, and for more
 FEW = 4
-CHUNK = 2500  # densities evaluated together
+CHUNK = 1500  # densities evaluated together
 
 
 @functools.cache
@@ -90,7 +90,7 @@ def _next_width(field: Field, position: Array) -> Array:
     # A product of many cdfs is steeper than any one of them.
     rising = ahead - 0.15 * field.width < width
     crowd = (np.minimum(width / own, 1) ** 2 * rising).sum(axis=0)
-    steepness = np.sqrt(1 + 1.75 * np.log(np.maximum(crowd / FEW, 1)))
+    steepness = np.sqrt(1 + 0.95 * np.log(np.maximum(crowd / FEW, 1)))
     return widest(own / steepness, field.width / steepness)
 
 
@@ -98,7 +98,7 @@ def _descend(
     field: Field, position: Array, width: Array, below: Array, scratch: Array
 ) -> tuple[Array, Array]:
     """The chances and the regret within one panel. The cdfs ``below`` move to its lower end."""
-    nodes, weights, running = _collocation(NODE_COUNTS[len(below) > 2])
+    nodes, weights, running = _collocation(NODE_COUNTS[(len(below) > 2) + (len(below) > FEW)])
     won, gained, size = np.empty(below.shape), np.empty(len(width)), max(CHUNK // len(below), 1)
     for start in range(0, len(width), size):
         part = slice(start, start + size)
@@ -110,6 +110,7 @@ def _descend(
         cdf = thin_product(running, density.reshape(len(nodes), -1)).reshape(-1, *reached.shape)
         cdf *= -span
         cdf += reached
+        cdf += 1e-30  # it is divided by, and rounding may have left exactly 0
         reached[:] = cdf[-1]
         weight = cdf[:-1].prod(axis=1) * (weights * span)
         density /= cdf[:-1]
