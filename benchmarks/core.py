@@ -136,18 +136,20 @@ def stocking_race(rng):
     )
 
 
-def scalar_race():
+def scalar_race(name, outcome):
     model, loss = pw.BinomialModel(pw.Beta(1, 1)), pw.SquareLoss()
     learner = bayesml.bernoulli.LearnModel(1, 1)
 
     def peer():
-        learner.update_posterior(1)
+        learner.update_posterior(outcome)
         return learner.estimate_params(loss="squared")
 
     def ours():
-        return pw.decide(model.update(1).posterior, loss)
+        return pw.decide(model.update(outcome).posterior, loss)
 
-    return Race("One update and square-loss decision", ours, "BayesML", peer, 2, repeats=5000)
+    return Race(
+        f"One update and square-loss decision, {name}", ours, "BayesML", peer, 2, repeats=5000
+    )
 
 
 def hypotheses_race(rng):
@@ -183,5 +185,6 @@ def races():
     yield hdi_race(a, b)
     yield from interval_races(a, b)
     yield stocking_race(rng)
-    yield scalar_race()
+    yield scalar_race("from an array", np.array([1]))
+    yield scalar_race("from an int", 1)
     yield hypotheses_race(rng)

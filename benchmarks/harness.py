@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+PLAIN = 1 / 1.2  # the target where both sides are a few array operations
 ROUNDS = 5
 ENOUGH_SECONDS = 4.0
 

@@ -4,105 +4,25 @@ Each peer is the quickest route to the same answer through SciPy and NumPy. Noth
 was used for tuning: counts are sparse or huge, shapes tiny, and costs differ by row.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special, stats
 from scipy.optimize import elementwise
 
 import priorwise as pw
-from benchmarks.harness import Race
+from benchmarks.harness import PLAIN, Race
+from benchmarks.peers import (
+    Peer,
+    numpy_listed,
+    scipy_beta,
+    scipy_beta_prime,
+    scipy_count,
+    scipy_gamma,
+    scipy_revenue,
+    scipy_student,
+)
 
 SIZES = {"1": 1, "1e3": 1000, "1e6": 1_000_000}
 PEER_ROWS = 20_000
-PLAIN = 1 / 1.2  # the target where both sides are a few array operations
-
-
-@dataclass
-class Peer:
-    """A distribution as SciPy's users would spell it."""
-
-    mean: np.ndarray
-    variance: np.ndarray
-    ppf: Callable
-    cdf: Callable
-    lean: Callable
-    """E[mean − θ; θ ≤ x]."""
-
-    def linear(self, under, over):
-        x = self.ppf(under / (under + over))
-        return x, (x - self.mean) * ((under + over) * self.cdf(x) - under) + (
-            under + over
-        ) * self.lean(x)
-
-
-def scipy_beta(a, b):
-    return Peer(
-        a / (a + b),
-        a * b / ((a + b) ** 2 * (a + b + 1)),
-        lambda q: special.betaincinv(a, b, q),
-        lambda x: special.betainc(a, b, x),
-        lambda x: (
-            np.exp(special.xlogy(a, x) + special.xlog1py(b, -x) - special.betaln(a, b)) / (a + b)
-        ),
-    )
-
-
-def scipy_gamma(shape, rate):
-    return Peer(
-        shape / rate,
-        shape / rate**2,
-        lambda q: special.gammaincinv(shape, q) / rate,
-        lambda x: special.gammainc(shape, rate * x),
-        lambda x: np.exp(special.xlogy(shape, rate * x) - rate * x - special.gammaln(shape)) / rate,
-    )
-
-
-def scipy_student(df, loc, scale):
-    def lean(x):
-        z = (x - loc) / scale
-        return scale * (df + z * z) / (df - 1) * stats.t._pdf(z, df)
-
-    return Peer(
-        loc,
-        scale**2 * df / (df - 2),
-        lambda q: loc + scale * special.stdtrit(df, q),
-        lambda x: special.stdtr(df, (x - loc) / scale),
-        lean,
-    )
-
-
-def scipy_beta_prime(a, b, scale):
-    inner = scipy_beta(a, b)
-    mean = scale * a / (b - 1)
-    return Peer(
-        mean,
-        mean * (mean + scale) / (b - 2),
-        lambda q: scale / (1 / inner.ppf(q) - 1),
-        lambda x: inner.cdf(x / (x + scale)),
-        lambda x: inner.lean(x / (x + scale)) * (a + b) * (scale + x) / (b - 1),
-    )
-
-
-def scipy_count(law, lean):
-    return Peer(*law.stats("mv"), law.ppf, law.cdf, lambda k: law.pmf(k) * lean(k))
-
-
-def numpy_listed(values, weights):
-    p = weights / weights.sum(axis=-1, keepdims=True)
-    mean = p @ values
-
-    def below(x):
-        return p * (values <= np.asarray(x)[..., None])
-
-    return Peer(
-        mean,
-        p @ values**2 - mean**2,
-        lambda q: values[(np.cumsum(p, axis=-1) < np.asarray(q)[..., None]).sum(axis=-1)],
-        lambda x: below(x).sum(axis=-1),
-        lambda x: (below(x) * (np.asarray(mean)[..., None] - values)).sum(axis=-1),
-    )
 
 
 def scipy_two_betas(shapes, k, n):
@@ -231,18 +151,13 @@ def cases(rng, size):
         PEER_ROWS,
     )
 
-    def scipy_revenue(k, m, v):
-        n, shape = 30 * k, k * (k + 3) / (v * (k - 1) / m**2 + 4)
-        share = (k + 0.5) * (n + 2) / (n - k + 0.5)
-        return scipy_beta_prime(share, shape, (k + 0.5) / (n + 1) / share * shape * m)
-
     yield (
         "revenue",
         moments,
         lambda k, m, v: (
             pw.RevenueModel().update(count=30 * k, buyers=k, mean=m, variance=v).posterior
         ),
-        scipy_revenue,
+        lambda k, m, v: scipy_revenue(30 * k, k, m, v),
         PEER_ROWS,
     )
 

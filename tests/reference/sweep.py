@@ -31,6 +31,7 @@ class Law:
     lean: object
     density: object = None
     shapes: tuple = ()
+    reach: float = math.inf
 
 
 def density_at(law, u):
@@ -161,8 +162,35 @@ def beta_binomial(size):
     )
 
 
+def beta_negative_binomial(size):
+    """Summed term by term too, so its mean is kept within reach."""
+    r, a = size(), 3 + size()
+    b = max(min(size(), 30 * a / r), 1e-3)
+    a = max(a, r * b / 30)
+    size_, shape, other = arb(r), arb(a), arb(b)
+    first = (shape + size_).lgamma() + (shape + other).lgamma() - shape.lgamma()
+    masses = [(first - (shape + other + size_).lgamma()).exp()]
+    mean = size_ * other / (shape - 1)
+
+    def up_to(k):
+        for j in range(len(masses) - 1, int(float(k))):
+            masses.append(
+                masses[j] * (size_ + j) * (other + j) / (j + 1) / (shape + other + size_ + j)
+            )
+        return masses[: int(float(k)) + 1]
+
+    return Law(
+        pw.BetaNegativeBinomial(size=r, a=a, b=b),
+        lambda k: (below := sum(up_to(k)), 1 - below),
+        mean,
+        lambda k: sum((mean - j) * mass for j, mass in enumerate(up_to(k))),
+        reach=50_000,
+    )
+
+
 FAMILIES = [
-    beta, gamma, beta_prime, student, normal, poisson, binomial, negative_binomial, beta_binomial
+    beta, gamma, beta_prime, student, normal, poisson, binomial, negative_binomial, beta_binomial,
+    beta_negative_binomial,
 ]  # fmt: skip
 
 
@@ -178,8 +206,8 @@ def errors_at(law, belief, level):
 
     x = first(belief.icdf(level))
     low, high = belief.support()
-    if not (first(low) <= x < first(high)) or (law.density and abs(x) < 1e-290):
-        return {}  # the quantile is too near an edge to be written as a float
+    if not (first(low) <= x < min(first(high), law.reach)) or (law.density and abs(x) < 1e-290):
+        return {}  # the quantile is too near an edge to be a float, or too far out to sum
     point, (below, above) = arb(x), law.tails(arb(x))
     found = {
         "cdf": max(relative(first(belief.cdf(x)), below), relative(first(belief.ccdf(x)), above))
@@ -232,7 +260,7 @@ def main():
             verdict = "ok" if error <= allowed(quantity) else "FAILED"
             failed |= verdict != "ok"
             print(
-                f"{family.__name__:18} {quantity:15} {error:8.1e} {verdict:6} {place}", flush=True
+                f"{family.__name__:22} {quantity:15} {error:8.1e} {verdict:6} {place}", flush=True
             )
     sys.exit(failed)
 
