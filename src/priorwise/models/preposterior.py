@@ -77,7 +77,8 @@ def checked_size(model: Any, n: Any) -> Real:
         kind = type(model).__name__
         raise InputError(
             f"The worth of more data is unknown under a {kind}. Use a binomial, Poisson, "
-            "exponential, categorical or hypotheses model, or a normal one for a mean."
+            "exponential, categorical or hypotheses model, or for a mean the normal one "
+            "(--model normal)."
             if isinstance(model, Model)
             else f"The worth of more data depends on how they arise: give a model, not a {kind}."
         )
