@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.beliefs.base import Univariate
+from priorwise.beliefs.base import Massed
 from priorwise.numerics.arrays import (
     TIE,
     Array,
@@ -37,7 +37,7 @@ class Ladder(NamedTuple):
     above: Array
 
 
-class Atoms(Univariate):
+class Atoms(Massed):
     """A belief that lists its possible values on the last axis."""
 
     _pointwise = ("_tail", "_quantile")
@@ -85,6 +85,16 @@ class Atoms(Univariate):
 
     def support(self) -> tuple[Real, Real]:
         return self.icdf(0), self.icdf(1)
+
+    def _logpmf(self, x: Real) -> Real:
+        def block(belief: Atoms, x: Real) -> Real:
+            same = abs(belief._numbers - last_axis(x)) <= ROUNDING * abs(belief._numbers)
+            return log_sum_exp(np.where(same, belief._log_masses(), -np.inf))
+
+        return blockwise(block, self, x, cells=self.values.shape[-1] / 4)
+
+    def _log_masses(self) -> Array:
+        return np.asarray(np.log(self.p))
 
     def _ladder(self) -> Ladder:
         ladder: Ladder = self._remember("ladder", self._build_ladder)

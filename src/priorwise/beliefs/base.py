@@ -289,6 +289,22 @@ class Univariate(Belief):
         return self.icdf(rng.random(size))
 
 
+class Massed(Univariate):
+    """A belief that gives single values a probability."""
+
+    def logpmf(self, value: Any) -> Real:
+        """The log probability of a value."""
+        return self._apply("_logpmf", numbers("value", value, NUMBER))
+
+    @quiet
+    def pmf(self, value: Any) -> Real:
+        """The probability of a value."""
+        return plain(np.exp(self.logpmf(value)))
+
+    @abstractmethod
+    def _logpmf(self, x: Real) -> Real: ...
+
+
 def _one_mass(mass: float) -> float:
     checked = numbers("mass", mass, MASS)
     if not isinstance(checked, float):

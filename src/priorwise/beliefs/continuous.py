@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.discrete import Discrete
-from priorwise.numerics.arrays import Array, Flags, Real, last_axis, plain, quiet
+from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, plain, quiet
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import NUMBER, numbers, require_answer
 from priorwise.numerics.minima import global_minimum
@@ -79,6 +79,12 @@ class Continuous(Univariate):
         return marks
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:
+        everything = np.ones(
+            np.broadcast_shapes(self.batch_shape, *map(np.shape, (centre, radius)))
+        )
+        return amend(everything, radius > 0, Continuous._both_tails, self, centre, radius)
+
+    def _both_tails(self, centre: Real, radius: Real) -> Real:
         return self._tail(centre - radius, False) + self._tail(centre + radius, True)
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorwise.beliefs.atoms import ROUNDING, Atoms
+from priorwise.beliefs.atoms import Atoms
 from priorwise.beliefs.weights import (
     distinct_labels,
     frozen,
@@ -23,14 +23,13 @@ from priorwise.numerics.arrays import (
     exp_or_zero,
     first_true,
     last_axis,
-    log_sum_exp,
     pick,
     plain,
     quiet,
     weighted_sum,
 )
 from priorwise.numerics.batch import brief
-from priorwise.numerics.checks import NUMBER, common_shape, numbers, require
+from priorwise.numerics.checks import common_shape, numbers, require
 
 
 class Discrete(Atoms):
@@ -123,13 +122,7 @@ class Discrete(Atoms):
         """The log probability of a value."""
         if self._names(value):
             return plain(pick(self.log_p, positions_of("value", value, self.values)))
-        weight = 1 if self.batch_shape else self.values.shape[-1] / 4
-        return self._apply("_logpmf", numbers("value", value, NUMBER), weight=weight)
-
-    @quiet
-    def pmf(self, value: Any) -> Real:
-        """The probability of a value."""
-        return plain(np.exp(self.logpmf(value)))
+        return super().logpmf(value)
 
     def _names(self, value: Any) -> bool:
         """Whether a value is meant as a label, and not as a number or a score."""
@@ -138,9 +131,8 @@ class Discrete(Atoms):
         is_number = np.asarray(value).dtype.kind in "iuf"
         return not is_number or bool(np.isin(np.asarray(value, object), self.values).all())
 
-    def _logpmf(self, x: Real) -> Real:
-        same = abs(self._numbers - last_axis(x)) <= ROUNDING * abs(self._numbers)
-        return log_sum_exp(np.where(same, self.log_p, -np.inf))
+    def _log_masses(self) -> Array:
+        return self.log_p
 
     def summit(self) -> tuple[Any, Flags]:
         distinct = self.values.ndim == 1 and (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.atoms import Atoms
-from priorwise.beliefs.discrete import Discrete, random_choice
+from priorwise.beliefs.discrete import random_choice
 from priorwise.beliefs.grid import Grid
 from priorwise.beliefs.weights import probabilities
 from priorwise.errors import InputError
@@ -58,14 +58,6 @@ class Draws(Atoms):
     def __repr__(self) -> str:
         batch = f", batch_shape={self.batch_shape}" if self.batch_shape else ""
         return f"Draws({self.values.shape[-1]:,} draws{batch})"
-
-    def pmf(self, value: ArrayLike) -> Real:
-        """The share of draws equal to a value."""
-        return Discrete(self.values, self.p).pmf(value)
-
-    def logpmf(self, value: ArrayLike) -> Real:
-        """The log of `pmf`."""
-        return Discrete(self.values, self.p).logpmf(value)
 
     def pdf(self, x: ArrayLike) -> Real:
         """The kernel density estimate."""

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from priorwise.beliefs.base import Univariate
+from priorwise.beliefs.base import Massed
 from priorwise.beliefs.continuous import scipy_family
 from priorwise.beliefs.discrete import Discrete
 from priorwise.errors import InputError
@@ -18,13 +17,10 @@ from priorwise.numerics.arrays import (
     Real,
     amend,
     last_axis,
-    plain,
-    quiet,
     shape_of,
     where,
 )
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import NUMBER, numbers
 from priorwise.numerics.kernels import normal_quantile
 from priorwise.numerics.roots import iterate
 
@@ -32,22 +28,13 @@ MAX_LISTED = 20_000_000
 WALKED_STEPS = 3
 
 
-class Lattice(Univariate):
+class Lattice(Massed):
     """A belief about a whole number from 0 up. Tails and quantiles never sum its values."""
 
     is_whole = True
 
     def support(self) -> tuple[Real, Real]:
         return 0.0, np.inf
-
-    def logpmf(self, value: ArrayLike) -> Real:
-        """The log probability of a count."""
-        return self._apply("_logpmf", numbers("value", value, NUMBER))
-
-    @quiet
-    def pmf(self, value: ArrayLike) -> Real:
-        """The probability of a count."""
-        return plain(np.exp(self.logpmf(value)))
 
     @abstractmethod
     def _log_mass(self, k: Real) -> Real:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.atoms import Atoms
-from priorwise.beliefs.base import Univariate
+from priorwise.beliefs.base import Massed, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.discrete import Discrete, random_choice
 from priorwise.beliefs.lattice import Lattice
@@ -213,7 +213,7 @@ class SmoothMixture(Mixture, Continuous):
         marks = np.broadcast_to(marks, (*self.weights.shape, marks.shape[-1]))
         if self.weights.shape[-1] > MAX_SEARCHED:
             heights = np.log(self.weights) + self._joined(
-                [p.logpdf(p.median()) for p in self.parts]
+                [-np.log(np.subtract(*p.interval(0.5)[::-1])) for p in self.parts]
             )
             tallest = np.argsort(-heights, axis=-1)[..., :MAX_SEARCHED, None]
             marks = np.take_along_axis(marks, tallest, axis=-2)
@@ -235,7 +235,7 @@ class SmoothMixture(Mixture, Continuous):
         return np.sort(np.concatenate(marks, axis=-1))
 
 
-class SpikedMixture(SmoothMixture):
+class SpikedMixture(SmoothMixture, Massed):
     """Densities mixed with single values, such as the zero of a user who buys nothing."""
 
     def _of_kind(self, kind: type, formula: str, x: Real) -> Real:
@@ -250,8 +250,6 @@ class SpikedMixture(SmoothMixture):
 
     def _logpmf(self, x: Real) -> Real:
         return self._of_kind(Discrete, "_logpmf", x)
-
-    logpmf, pmf = Lattice.logpmf, Lattice.pmf
 
     def _spikes(self) -> Discrete:
         return _merged(
@@ -296,7 +294,11 @@ class CountMixture(Mixture, Lattice):
     def _log_mass(self, k: Real) -> Real:
         return log_sum_exp(self._each("_logpmf", k) + np.log(self.weights))
 
-    _logpmf, _count_tail = _log_mass, Mixture._tail
+    def _logpmf(self, x: Real) -> Real:
+        return self._log_mass(x)
+
+    def _count_tail(self, k: Real, upper: Flags) -> Real:
+        return self._tail(k, upper)
 
     def _lean(self, k: Real) -> Real:
         gap = k - self.mean()

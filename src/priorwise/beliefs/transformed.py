@@ -1,11 +1,12 @@
 """Families that are an increasing function of a log-concave kernel's offset."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
 
-from priorwise.beliefs.continuous import Continuous, _window_slope
+from priorwise.beliefs.continuous import Continuous
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, rows_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import MASS, Domain, numbers, require
@@ -14,12 +15,8 @@ from priorwise.numerics.quadrature import integrate
 from priorwise.numerics.quantiles import quantile_offsets
 from priorwise.numerics.roots import solve_between
 
-_TAILS = (1e-280, 1e-60, 1e-16, 1e-6, 0.01)
-PANEL_LEVELS = (
-    *((tail, 1 - tail) for tail in _TAILS),
-    (0.5, 0.5),
-    *((1 - tail, tail) for tail in reversed(_TAILS)),
-)
+PANEL_DROPS = np.array([3.0, 12, 34, 135, 520])
+"""How far the log density has fallen at the edges of an expectation's first panels."""
 
 
 class Transformed(Continuous):
@@ -91,7 +88,7 @@ class Transformed(Continuous):
         mode, tied = self._summit()
         low, high, covers = self._window_range(radius)
         low, high = np.clip(mode - radius, low, high), np.clip(mode + radius, low, high)
-        return solve_between(_window_slope, low, high, self, radius), tied | covers
+        return solve_between(_imbalance, low, high, self, radius), tied | covers
 
     def _region(self, mass: float) -> list[tuple[Real, Real]]:
         return [self._shortest(mass)]
@@ -99,27 +96,20 @@ class Transformed(Continuous):
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
     ) -> Real:
-        def panel_edges(belief: Transformed) -> tuple[Real, ...]:
-            return tuple(belief._offsets(*PANEL_LEVELS))
+        def block(belief: Transformed, *args: Real) -> Real:
+            return belief._integral(function, args, tolerance)
 
-        def block(belief: Transformed, *values: Real) -> Real:
-            edges, args = values[: len(PANEL_LEVELS)], values[len(PANEL_LEVELS) :]
-            return belief._integral(function, edges, args, tolerance)
-
-        edges = blockwise(panel_edges, self)
         # The caller's function is not known to be safe in threads.
-        return blockwise(block, self, *edges, *args, cells=200, threads=False)
+        return blockwise(block, self, *args, cells=200, threads=False)
 
     def _integral(
-        self,
-        function: Callable[..., Array],
-        edges: tuple[Real, ...],
-        args: tuple[Real, ...],
-        tolerance: float,
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
     ) -> Real:
         shape = np.broadcast_shapes(self.batch_shape, *map(np.shape, args))
-        kink = np.clip(self.offset(args[0]), edges[0], edges[-1]) if args else edges[0]
-        table = np.sort(np.stack([np.broadcast_to(e, shape) for e in (*edges, kink)], -1))
+        left, right = self[..., None].kernel.reach(PANEL_DROPS)
+        edges = np.concatenate([-left[..., ::-1], 0 * left[..., :1], right], axis=-1)
+        edges = np.broadcast_to(edges, (math.prod(shape), edges.shape[-1]))
+        kink = np.clip(self.offset(args[0]) if args else 0.0, edges[:, 0], edges[:, -1])
 
         def integrand(t: Array, row: Array, _: object = None) -> Array:
             belief = self[row, None] if self.batch_shape else self
@@ -129,13 +119,20 @@ class Transformed(Continuous):
             values = function(x, *(last_axis(rows_of(arg, row, shape)) for arg in args))
             return np.asarray(values * np.exp(belief.kernel.log_density(t)))
 
-        table = np.atleast_2d(table)
-        total = integrate(integrand, table, tolerance)
+        total = integrate(integrand, np.sort(np.column_stack([edges, kink])), tolerance)
         # An integrand that has not died away so far out has no finite integral.
-        outermost = np.stack([np.broadcast_to(edges[i], shape) for i in (0, -1, 1, -2)], -1)
-        ends, inner = np.hsplit(integrand(np.atleast_2d(outermost), np.arange(len(table))), 2)
+        ends, inner = np.hsplit(integrand(edges[:, [0, -1, 1, -2]], np.arange(len(edges))), 2)
         alive = abs(ends) > 1e-6 * abs(inner) + 1e-200
         return (total + np.where(alive, ends * np.inf, 0.0).sum(axis=1)).reshape(shape)
+
+
+def _imbalance(centre: Real, belief: Transformed, radius: Real) -> Real:
+    """The log density at a window's lower end less that at its upper, kept finite."""
+    low, high = belief.support()
+    inside = np.nextafter(low, high), np.nextafter(high, low)
+    ends = [np.clip(x, *inside) for x in (centre - radius, centre + radius)]
+    lower, upper = (belief.kernel.drop(belief.offset(x)) + belief.log_stretch(x) for x in ends)
+    return np.arcsinh(upper - lower)
 
 
 def interval_ends(

@@ -101,14 +101,11 @@ def _shortest_step(
 
 
 def _level_set(density: Kernel, drop: Real) -> tuple[Real, Real]:
-    a, b = density.shapes
-    width = np.sqrt(2 * drop * (1 / a + 1 / b))
-    reach = 2 * (width + drop / a + drop / b) + 1
-    ends = []
-    for side, own, other in ((-1.0, a, b), (1.0, b, a)):
-        guess = np.log1p(width + drop / other) + drop / own
-        ends.append(side * iterate(_level_step, guess, 0.0, reach, density, side, drop))
-    return ends[0], ends[1]
+    low, high = (
+        side * iterate(_level_step, guess, 0.0, 4 * guess + 1, density, side, drop)
+        for side, guess in zip((-1.0, 1.0), density.reach(drop), strict=True)
+    )
+    return low, high
 
 
 def _level_step(

@@ -51,6 +51,12 @@ class Kernel(Batched, ABC):
     def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
         """Bounds on the point with the given masses below and above it."""
 
+    def reach(self, drop: Real) -> tuple[Real, Real]:
+        """Roughly how far to the left and to the right the log density has fallen by ``drop``."""
+        a, b = self.shapes
+        width = np.sqrt(2 * drop * (1 / a + 1 / b))
+        return np.log1p(width + drop / b) + drop / a, np.log1p(width + drop / a) + drop / b
+
     def log_density(self, t: Real) -> Real:
         """The log density of t."""
         return self.log_peak() - self.drop(t)
@@ -178,6 +184,9 @@ class StandardNormal(Kernel):
 
     def slopes(self, t: Real) -> tuple[Real, Real, Real]:
         return -t, -1.0, 0.0
+
+    def reach(self, drop: Real) -> tuple[Real, Real]:
+        return np.sqrt(2 * drop), np.sqrt(2 * drop)
 
     def tail(self, t: Real, upper: Flags) -> Real:
         return special.ndtr(where(upper, -t, t))
