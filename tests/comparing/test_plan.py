@@ -37,7 +37,8 @@ def test_normal_arms_against_the_closed_form(gap):
     model = pw.NormalModel(pw.Normal([gap, 0], 0.1), sigma=5)
     found = pw.plan(model, pw.Regret(), cost=costs, scale=1e6)
     assert found.net == pytest.approx(best, rel=1e-3)
-    assert found.net == pytest.approx(1e6 * found.value - 2 * costs * found.n)
+    assert found.value == pytest.approx(1e6 * found.evsi)
+    assert found.net == pytest.approx(found.value - 2 * costs * found.n)
 
 
 def test_a_large_test_of_two_rates():

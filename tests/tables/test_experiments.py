@@ -121,7 +121,7 @@ def test_plan_for_each_experiment():
     model = pw.BinomialModel().update(successes=[0, 1], trials=[0, 1])
     best = pw.plan(model, pw.Regret(), cost=0.01, scale=100)
     assert table.row(0)[1:] == (None,) * 4
-    assert table.row(3)[1:] == pytest.approx((1 / 12, best.n, best.value, best.net))
+    assert table.row(3)[1:] == pytest.approx((1 / 12, best.n, best.evsi, best.net))
 
 
 def test_plan_for_the_oil_wildcatter(file):

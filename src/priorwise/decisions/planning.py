@@ -28,10 +28,13 @@ class Plan(NamedTuple):
     n: Any
     """How many more observations to take, for each arm. At 0 it is time to act."""
     value: Real
-    """Their EVSI, in the units of the loss."""
+    """What they are worth in the currency of ``cost``: scale·evsi."""
     net: Real
-    """scale·value − cost·n·arms."""
+    """value − cost·n·arms."""
+    evsi: Real
+    """Their EVSI, in the units of the loss."""
     evpi: Real
+    """The most that any data could be worth, in the units of the loss."""
     model: Any
     loss: Loss | Regret
     cost: Real
@@ -39,7 +42,7 @@ class Plan(NamedTuple):
     actions: list[Any] | None = None
 
     def __repr__(self) -> str:
-        shown = (f"{name}={brief(getattr(self, name))}" for name in self._fields[:4])
+        shown = (f"{name}={brief(getattr(self, name))}" for name in self._fields[:5])
         return f"Plan({', '.join(shown)})"
 
     def net_at(self, n: ArrayLike) -> Real:
@@ -76,7 +79,7 @@ def plan(
 
     >>> from priorwise import BinomialModel, SquareLoss
     >>> plan(BinomialModel(), SquareLoss(), cost=1, scale=600)
-    Plan(n=8, value=0.0666667, net=32, evpi=0.0833333)
+    Plan(n=8, value=40, net=32, evsi=0.0666667, evpi=0.0833333)
     """
     cost, scale = numbers("cost", cost, _PRICE), numbers("scale", scale, _PRICE)
     actions = list(actions) if isinstance(actions, Iterable) else actions
@@ -86,12 +89,12 @@ def plan(
     members, price = (np.broadcast_to(v, shape).ravel() for v in (question.members(), price))
     n, bounded = _best_sizes(question, members, price)
     _require_bounded(bounded.reshape(shape), largest_size(question.model))
-    value, _ = question.worth(members, n)
-    pays = value > price * n
-    n, value = (plain((v * pays).reshape(shape)) for v in (n.astype(np.int64), value))
+    worth, _ = question.worth(members, n)
+    pays = worth > price * n
+    n, worth = (plain((v * pays).reshape(shape)) for v in (n.astype(np.int64), worth))
     most = plain(np.broadcast_to(question.evpi, shape))
-    net = scale * value - cost * question.arms * n
-    return Plan(n, value, net, most, model, loss, cost, scale, actions)
+    net = scale * worth - cost * question.arms * n
+    return Plan(n, scale * worth, net, worth, most, model, loss, cost, scale, actions)
 
 
 def _require_bounded(bounded: Array, largest: float) -> None:

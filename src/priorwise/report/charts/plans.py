@@ -48,7 +48,7 @@ def _member(plans: Plan, position: int) -> Plan:
     at, full = np.unravel_index(position, shape), shape + _arms(plans)
     own: dict[str, Any] = {
         name: float(np.broadcast_to(getattr(plans, name), shape)[at])
-        for name in ("n", "value", "net", "evpi", "cost", "scale")
+        for name in ("n", "value", "net", "evsi", "evpi", "cost", "scale")
     }
     loss = plans.loss.broadcast_to(full)[at] if plans.loss.batch_shape else plans.loss
     return plans._replace(model=plans.model.broadcast_to(full)[at], loss=loss, **own)

@@ -73,5 +73,5 @@ def _for_groups(study: Subject, loss: Any, cost: float, scale: float) -> Result:
 
 def _planned(model: Any, loss: Any, cost: float, scale: float) -> tuple[Any, Any, dict[str, Any]]:
     best = decisions.plan(model, loss, cost=cost, scale=scale)
-    found = {"evpi": best.evpi, "n": best.n, "evsi": best.value, "net": best.net}
+    found = {"evpi": best.evpi, "n": best.n, "evsi": best.evsi, "net": best.net}
     return model.posterior, best, found
