@@ -101,6 +101,11 @@ def test_the_mode_of_draws_is_a_density_estimate():
     assert pw.Draws([2.5, 2.5]).mode() == 2.5
 
 
+def test_a_whole_member_gets_a_whole_window_whatever_its_neighbours():
+    centres, _ = pw.Draws([[1, 2, 9], [1.5, 2.5, 9]]).likeliest_window(1.0)
+    assert centres.tolist() == [1, 2]
+
+
 def test_draws_and_shared_mixtures_are_sampled_jointly():
     draws = pw.Draws([[1, 2, 3], [10, 20, 30]]).sample(50, rng=0)
     assert np.array_equal(draws[:, 1], 10 * draws[:, 0])

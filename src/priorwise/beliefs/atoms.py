@@ -161,7 +161,8 @@ class Atoms(Massed):
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         """Slide a window along, starting at each value; centre it on what it holds."""
         values, below, above = self._ladder()
-        width = last_axis(2 * (np.floor(radius) if self.is_whole else radius))
+        whole = (np.floor(values) == values).all(axis=-1)
+        width = last_axis(2 * where(whole, np.floor(radius), radius))
         ends = values + width + ROUNDING * (abs(values) + width)
         stop = count_below(_wide(values), ends, inclusive=True)
         missed = below[..., :-1] + pick(_wide(above), stop)
@@ -173,7 +174,7 @@ class Atoms(Massed):
         last = count_below(-above, -beyond, inclusive=False) - 1
         centre = pick(values, first) / 2 + pick(values, np.maximum(last, first)) / 2
         tied = (best & (values != last_axis(pick(values, first)))).any(axis=-1)
-        return (np.floor(centre) if self.is_whole else centre), tied
+        return where(whole, np.floor(centre), centre), tied
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
         values, below, _ = self._ladder()

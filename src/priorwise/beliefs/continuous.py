@@ -12,7 +12,7 @@ from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.discrete import Discrete
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, plain, quiet
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import NUMBER, numbers, require_answer
+from priorwise.numerics.checks import NUMBER, numbers, require_answer, require_room
 from priorwise.numerics.minima import global_minimum
 from priorwise.numerics.roots import solve_between
 from priorwise.numerics.special import divergence
@@ -153,6 +153,8 @@ class Continuous(Univariate):
 
         The mean is kept, and the variance to 1 part in 7,000.
         """
+        cells = np.prod(self.batch_shape) * len(_LOG_LUMPS)
+        require_room(cells, "Lumping these beliefs", "Use fewer groups, or a conjugate prior.")
         return Discrete.from_logs(
             self._apply("_lump_centres"), _LOG_LUMPS + np.zeros((*self.batch_shape, 1))
         )

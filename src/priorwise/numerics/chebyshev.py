@@ -40,6 +40,10 @@ class Surface:
     def __call__(self, *inputs: Array) -> Array:
         """The outputs, one a row."""
         tiles = self._tiles_of(inputs)
+        if len(tiles) and tiles.min() == tiles.max():
+            found = np.empty((self.outputs, len(tiles)))
+            self._evaluate(int(tiles[0]), inputs, found)
+            return found
         order = np.argsort(tiles, kind="stable")
         stops = np.searchsorted(
             tiles[order], np.arange(np.prod(self.layout), dtype=np.uint8), side="right"
@@ -73,7 +77,7 @@ class Surface:
             bounds.append((axis[band - 1], axis[band]))
         return bounds[::-1]
 
-    def _evaluate(self, tile: int, points: list[Array], out: Array) -> None:
+    def _evaluate(self, tile: int, points: Sequence[Array], out: Array) -> None:
         bounds = self._bounds(tile)
         if bounds and tile not in self.series:
             self.series[tile] = self._fit(bounds)
@@ -81,19 +85,16 @@ class Surface:
         if bounds is None or series is None:
             out[:] = np.nan
             return
-        for values, (low, high) in zip(points, bounds, strict=True):
-            values -= (low + high) / 2
-            values *= 2 / (high - low)
         matrix = series.reshape(-1, series.shape[-1])
         rows = CHUNK_CELLS // (sum(series.shape[1:]) + len(matrix))
         for start in range(0, out.shape[1], rows):
             chunk = slice(start, start + rows)
-            partial = thin_product(matrix, _powers(points[-1][chunk], series.shape[-1]))
+            partial = thin_product(matrix, _powers(points[-1][chunk], bounds[-1], series.shape[-1]))
             if len(points) == 1:
                 out[:, chunk] = partial
                 continue
             partial = partial.reshape(*series.shape[:2], -1)
-            outer = _powers(points[0][chunk], series.shape[1])
+            outer = _powers(points[0][chunk], bounds[0], series.shape[1])
             np.einsum("oik,ik->ok", partial, outer, out=out[:, chunk])
 
     def _fit(self, bounds: list[tuple[float, float]]) -> Array | None:
@@ -147,10 +148,12 @@ def _terms_needed(series: Array, axis: int, tolerance: float) -> int:
     return max(int(significant.max(initial=0)) + 1, 2)
 
 
-def _powers(x: Array, count: int) -> Array:
-    """1, x, x², …, doubling the known terms at each step to save on calls."""
+def _powers(x: Array, bounds: tuple[float, float], count: int) -> Array:
+    """1, u, u², … of x scaled to [−1, 1], doubling the known terms to save on calls."""
     terms = np.empty((count, len(x)))
-    terms[0], terms[1] = 1.0, x
+    terms[0] = 1.0
+    np.subtract(x, (bounds[0] + bounds[1]) / 2, out=terms[1])
+    terms[1] *= 2 / (bounds[1] - bounds[0])
     known = 1
     while known < count - 1:
         more = min(known, count - 1 - known)
