@@ -77,3 +77,11 @@ def test_too_many_outcomes_are_refused():
     dice = {"fair": dict.fromkeys(faces, 1 / 40), "bent": {i: (i + 20.5) / 1600 for i in faces}}
     with pytest.raises(pw.InputError, match="more than 4 observations might pay"):
         pw.plan(pw.HypothesesModel(dice), pw.ZeroOneLoss(), cost=1e-6)
+
+
+def test_a_peak_just_before_the_data_settle_the_question():
+    coins = pw.HypothesesModel({"a": {"x": 0.5, "y": 0.5}, "b": {"x": 0.51, "y": 0.49}})
+    costs, n = np.geomspace(3e-9, 1e-6, 12), np.arange(10_000, 700_000, 200)
+    errors = (stats.binom.sf(0.505 * n, n, 0.5) + stats.binom.cdf(0.505 * n, n, 0.51)) / 2
+    best = (0.5 - errors - costs[:, None] * n).max(axis=1)
+    assert pw.plan(coins, pw.ZeroOneLoss(), cost=costs).net == pytest.approx(best, rel=1e-3)

@@ -184,3 +184,11 @@ def test_bad_input_is_named(question, message):
 def test_a_loss_with_no_minimum():
     with pytest.raises(pw.NoAnswerError, match="falls without end"):
         pw.decide(pw.Normal(0, 1), pw.CustomLoss(lambda a, t: a - t))
+
+
+def test_the_order_of_a_matrix_changes_no_digit():
+    rng = np.random.default_rng(0)
+    belief, costs = pw.Discrete(list("abcde"), rng.random((50, 5))), rng.normal(size=5)
+    listed = list(zip("abcde", costs, strict=True))
+    first, second = (pw.LossMatrix({"act": dict(row)}) for row in (listed, listed[::-1]))
+    assert (pw.decide(belief, first).expected_loss == pw.decide(belief, second).expected_loss).all()

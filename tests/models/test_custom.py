@@ -324,3 +324,11 @@ def test_questions_with_no_answer():
         model.posterior["c"]
     with pytest.raises(pw.InputError, match="Pick one"):
         pw.decide(model.posterior, pw.SquareLoss())
+
+
+def test_an_edge_along_the_diagonal_is_not_silently_wrong(monkeypatch):
+    monkeypatch.setattr("priorwise.models.custom.table.MAX_REFINED_CELLS", 300_000)
+    flat = pw.Grid([0, 1], [1, 1])
+    model = pw.CustomModel(lambda a, b, y: np.where(a + b > y, 0, -np.inf), {"a": flat, "b": flat})
+    with pytest.warns(UserWarning, match="may be wrong"):
+        assert model.update(y=1).posterior["a"].mean() == pytest.approx(2 / 3, abs=4e-4)

@@ -215,3 +215,28 @@ def test_collapsed_sums_keep_their_digits(count, kind):
         assert shares @ np.log1p(nodes / shift) == pytest.approx(
             [terms.sum(), weights @ terms], rel=1e-11
         )
+
+
+def test_another_prior_is_not_called_learned():
+    rates = pw.BinomialModel().update(successes=[1, 30, 9, 55], trials=[1, 100, 90, 110])
+    model = rates.learn_prior("ml")
+    assert model.update([1]).learned is model.learned
+    assert model.under(pw.Beta(1, 1)).learned is None
+
+
+def test_completely_pooled_groups_tie():
+    schools = pw.NormalModel().update(estimate=[28, 8, -3, 7], standard_error=[15, 10, 16, 11])
+    race = pw.compare(schools.learn_prior("ml").posterior)
+    assert race.tied
+    assert race.p_best == pytest.approx([0.25] * 4, abs=1e-9)
+
+
+@pytest.mark.parametrize(("most", "share"), [(255, 1), (256, 1), (40, 0.5)])
+def test_repeated_groups_teach_what_their_weights_would(most, share):
+    successes, trials = share * np.array([[0, 3, 9, most, 1], [0, 30, 11, most, 25]])
+    repeats = [10, 5000, 3000, 200, 7000]
+    few = pw.BinomialModel().update(successes=successes, trials=trials)
+    many = few[np.repeat(np.arange(5), repeats)]
+    expected = few.learn_prior("ml", weights=2 * np.array(repeats)).prior
+    found = many.learn_prior("ml", weights=2).prior
+    assert (found.a, found.b) == pytest.approx((expected.a, expected.b), rel=1e-6)

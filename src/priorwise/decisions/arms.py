@@ -1,14 +1,15 @@
 """Whatever is offered as arms, as one belief with the arms on its last batch axis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate, as_belief
+from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate
 from priorwise.beliefs.atoms import Atoms
 from priorwise.beliefs.lattice import Lattice
 from priorwise.beliefs.mixture import mix
+from priorwise.decisions.loss import checked_belief
 from priorwise.errors import InputError
 from priorwise.models.tabulation import DeferredGrid
 from priorwise.numerics.arrays import Array, Real, last_axis
@@ -22,7 +23,9 @@ COUNT_TAIL = 1e-14
 
 def checked_arms(arms: Any) -> Univariate:
     """The arms as one proper belief."""
-    arms = _lined_up(arms) if isinstance(arms, list | tuple) else _checked_belief(arms)
+    if isinstance(arms, Mapping):
+        raise InputError("Arms are known by their places, not names. Give list(arms.values()).")
+    arms = _lined_up(arms) if isinstance(arms, list | tuple) else checked_belief(arms)
     count = arms.batch_shape[-1] if arms.batch_shape else 1
     if not 2 <= count <= MAX_ARMS:
         raise InputError(
@@ -39,19 +42,10 @@ def require_fit(arms: Univariate, costs: Real) -> Univariate:
     return arms.broadcast_to(common_shape(arms=arms, costs=costs))
 
 
-def _checked_belief(arm: Any) -> Univariate:
-    if hasattr(arm, "predictive"):
-        raise InputError("The arms must be beliefs: give the model's .posterior, not the model.")
-    belief = as_belief(arm)
-    if not isinstance(belief, Univariate):
-        raise InputError(f'{belief!r} is about several quantities. Pick one, as in belief["name"].')
-    return belief
-
-
 def _lined_up(listed: Sequence[Any]) -> Univariate:
     if not listed:
         raise InputError("`arms` is empty. Give at least two beliefs.")
-    arms = [_checked_belief(arm) for arm in listed]
+    arms = [checked_belief(arm) for arm in listed]
     shape = common_shape(**{f"arms[{i}]": arm for i, arm in enumerate(arms)})
     proper = np.stack([np.broadcast_to(arm.is_proper, shape) for arm in arms], axis=-1)
     require_answer(proper, "an improper prior says nothing until it has data.")

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Dirichlet, Gamma, Univariate
 from priorwise.decisions.arms import checked_arms, require_fit
 from priorwise.decisions.contest import contest
+from priorwise.decisions.showing import answer_repr
 from priorwise.numerics.arrays import TIE, Array, Flags, Real, last_axis, plain, quiet
-from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import numbers, require, require_answer
 
 
@@ -28,8 +28,7 @@ class Comparison(NamedTuple):
     costs: Real = 0.0
 
     def __repr__(self) -> str:
-        names = ("best", "p_best", "expected_loss", "tied")
-        return f"Comparison({', '.join(f'{name}={brief(getattr(self, name))}' for name in names)})"
+        return answer_repr(self, ("best", "p_best", "expected_loss", "tied"))
 
 
 @quiet
@@ -38,8 +37,7 @@ def compare(arms: Any, lower_is_better: bool = False, costs: ArrayLike = 0) -> C
 
     ``arms`` is a belief with the arms on its last batch axis, or a list of beliefs. Other
     axes hold separate experiments. ``costs`` count against each arm, in the units of θ.
-    `Draws` are joint, as are the shares of a `Dirichlet`. Ties are split equally. Where
-    costs or families differ, values that floats cannot tell apart count as ties.
+    `Draws` are joint, as are the shares of a `Dirichlet`. Ties are split equally.
 
     >>> from priorwise import Beta
     >>> compare(Beta([2, 1], [1, 1]))

@@ -13,6 +13,7 @@ from priorwise.beliefs import Beta, BetaPrime, Draws, Gamma, Normal, StudentT, U
 from priorwise.beliefs.atoms import ROUNDING, Atoms
 from priorwise.beliefs.lattice import Lattice
 from priorwise.decisions import arms as lineup
+from priorwise.decisions.poles import Poles
 from priorwise.errors import InputError
 from priorwise.numerics import fields
 from priorwise.numerics.arrays import Array, Flags
@@ -108,11 +109,14 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     marks, means, grain = quantiles - costs, side * arms.mean() - costs, costs.max(axis=1)
     leads: Array = means.argmax(axis=1)[:, None] == np.arange(costs.shape[1])
     surely_beaten = np.where(leads, -np.inf, marks[0]).max(axis=1)
-    edges = widened(np.c_[surely_beaten, marks.max(axis=-1).T], grain)
+    poles = Poles(arms, costs, side)
+    edges = widened(poles.among(np.c_[surely_beaten, marks.max(axis=-1).T]), grain)
 
     def curves(score: Array, row: Array) -> Array:
         theta = side * (score[..., None] + costs[row])
-        return np.dstack([lineup.tails_at(arms, theta, row, side < 0), score])
+        found = np.dstack([lineup.tails_at(arms, theta, row, side < 0), score])
+        poles.restate(found, score, row)
+        return found
 
     wins, regret = adaptive_maximum(
         curves,
@@ -139,9 +143,8 @@ def _of_atoms(arms: Atoms, costs: Array, side: float) -> Outcome:
     order = np.argsort(scores, kind="stable")
     scores, p = (np.take_along_axis(table, order, axis=-1) for table in (scores, p))
     # Without costs nothing has been rounded here, and tiny values stay apart.
-    return listed_wins(scores, p, grain.max(axis=(1, 2)) * costs.any(axis=1)), listed_losses(
-        scores, p
-    )
+    wins = listed_wins(scores, p, grain.max(axis=(1, 2)) * costs.any(axis=1))
+    return wins, listed_losses(scores, p)
 
 
 def joint_weights(arms: Draws) -> Array:

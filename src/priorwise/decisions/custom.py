@@ -80,8 +80,7 @@ class CustomLoss(Loss):
         # Labels cannot be integrated over in blocks, but their positions can.
         labels, positions = np.unique(action, return_inverse=True)
         return belief.expect(
-            lambda truth, i: self._defined_cost(truth, labels[i.astype(np.intp)]),
-            1.0 * positions,
+            lambda truth, i: self._defined_cost(truth, labels[i.astype(np.intp)]), 1.0 * positions
         )
 
     def best(self, belief: Univariate) -> Best:

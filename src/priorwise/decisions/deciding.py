@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.beliefs import Dirichlet, Univariate, as_belief
+from priorwise.beliefs import Dirichlet, Univariate
 from priorwise.beliefs.transformed import Transformed
 from priorwise.decisions.choice import cheapest
-from priorwise.decisions.loss import Best, Loss, require_finite
+from priorwise.decisions.loss import Best, Loss, checked_belief, require_finite
+from priorwise.decisions.regret import Regret
+from priorwise.decisions.showing import answer_repr
 from priorwise.decisions.square import SquareLoss
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Flags, Real, plain, quiet, shape_of
-from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import common_shape, numbers, require_room
 
 
@@ -30,8 +31,7 @@ class Decision(NamedTuple):
     actions: list[Any] | None = None
 
     def __repr__(self) -> str:
-        shown = (f"{name}={brief(getattr(self, name))}" for name in Best._fields)
-        return f"Decision({', '.join(shown)})"
+        return answer_repr(self, Best._fields)
 
 
 def decide(belief: Any, loss: Loss, actions: Iterable[Any] | None = None) -> Decision:
@@ -81,18 +81,13 @@ def expected_loss(belief: Any, loss: Loss, action: Any) -> Real:
 
 def checked_pair(belief: Any, loss: Any) -> Univariate:
     """The belief as one that a loss can question, once both are known to be what they say."""
+    if isinstance(loss, Regret):
+        raise InputError("Regret is for evpi, evsi and plan. To choose an arm, use compare(arms).")
     if not isinstance(loss, Loss):
         raise InputError(
             f"`loss` must be a loss such as SquareLoss() or CustomLoss(function), not {loss!r}."
         )
-    if hasattr(belief, "predictive"):
-        raise InputError("Decide on the model's .posterior or .predictive(), not on the model.")
-    belief = as_belief(belief)
-    if isinstance(belief, Dirichlet):
-        return belief.marginals()
-    if not isinstance(belief, Univariate):
-        raise InputError(f'{belief!r} is about several quantities. Pick one, as in belief["name"].')
-    return belief
+    return belief.marginals() if isinstance(belief, Dirichlet) else checked_belief(belief)
 
 
 def _listed(actions: Iterable[Any]) -> list[Any]:
@@ -108,9 +103,7 @@ def _best_listed(belief: Univariate, loss: Loss, listed: list[Any]) -> Best:
     else:
         options = np.fromiter(dict.fromkeys(listed), object)
     require_room(
-        np.prod(belief.batch_shape) * len(options),
-        "Beliefs × actions",
-        "List fewer actions.",
+        np.prod(belief.batch_shape) * len(options), "Beliefs × actions", "List fewer actions."
     )
     wide = belief[..., None] if belief.batch_shape else belief
     losses = (loss[..., None] if loss.batch_shape else loss).expected(

@@ -13,9 +13,9 @@ from priorwise.decisions import arms as lineup
 from priorwise.decisions.comparing import side_of
 from priorwise.decisions.contest import contest, joint_weights
 from priorwise.decisions.ratio import ratio_quantiles
+from priorwise.decisions.showing import answer_repr
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array, quiet
-from priorwise.numerics.batch import brief
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import Domain, common_shape, require_room, whole_numbers
 
@@ -32,8 +32,7 @@ class Contrast(NamedTuple):
     lift_high: Array
 
     def __repr__(self) -> str:
-        shown = (f"{name}={brief(value)}" for name, value in self._asdict().items())
-        return f"Contrast({', '.join(shown)})"
+        return answer_repr(self, self._fields)
 
 
 @quiet
@@ -50,11 +49,8 @@ def against_control(
     >>> [round(float(column[1]), 6) for column in contrast]
     [0.666667, 1.0, -0.333333, 5.0]
     """
-    arms, side, tail = (
-        lineup.checked_arms(arms),
-        side_of(lower_is_better),
-        (1 - _one_mass(mass)) / 2,
-    )
+    arms, side = lineup.checked_arms(arms), side_of(lower_is_better)
+    tail = (1 - _one_mass(mass)) / 2
     count = arms.batch_shape[-1]
     places = Domain(-count, count - 1, f"the index of one of the {count} arms")
     index = whole_numbers("control_index", control_index, places)

@@ -29,10 +29,7 @@ class LinearLoss(Loss):
     over: Real
 
     def __init__(self, *, under: ArrayLike, over: ArrayLike) -> None:
-        self._hold(
-            under=numbers("under", under, UNIT_COST),
-            over=numbers("over", over, UNIT_COST),
-        )
+        self._hold(under=numbers("under", under, UNIT_COST), over=numbers("over", over, UNIT_COST))
 
     def cost(self, action: Any, truth: Any) -> Real:
         miss = np.subtract(action, truth)

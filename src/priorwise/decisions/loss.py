@@ -5,7 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from priorwise.beliefs import Univariate
+from priorwise.beliefs import Univariate, as_belief
+from priorwise.errors import InputError
 from priorwise.numerics.arrays import Flags, Real
 from priorwise.numerics.batch import Batched, brief
 from priorwise.numerics.checks import numbers, require_answer
@@ -51,6 +52,16 @@ class Loss(Batched, ABC):
 
 def _spelled(value: Any) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else brief(value)
+
+
+def checked_belief(given: Any) -> Univariate:
+    """Whatever was given, as a belief about one quantity."""
+    if hasattr(given, "predictive"):
+        raise InputError("Give the model's .posterior or .predictive(), not the model.")
+    belief = as_belief(given)
+    if not isinstance(belief, Univariate):
+        raise InputError(f'{belief!r} is about several quantities. Pick one, as in belief["name"].')
+    return belief
 
 
 def require_finite(expected_loss: Real, remedy: str) -> None:

@@ -59,10 +59,7 @@ class LossMatrix(ChoiceLoss):
         """The probability of each state, which together must cover the belief."""
         if isinstance(belief, Discrete) and not belief.is_numeric:
             p = np.zeros((*belief.batch_shape, len(self.states)))
-            p[
-                ...,
-                positions_of("each state of the belief", belief.values, self.states),
-            ] = belief.p
+            p[..., positions_of("each state of the belief", belief.values, self.states)] = belief.p
             return p
         if not hasattr(belief, "pmf"):
             raise InputError(
@@ -78,7 +75,10 @@ class LossMatrix(ChoiceLoss):
         return p
 
     def _weighted(self, p: Array) -> Array:
-        return np.moveaxis(np.tensordot(self.costs, p, axes=(1, -1)), 0, -1)
+        # In one order, however the states were listed, so that even the last digit agrees.
+        order = np.argsort(list(map(str, self.states)))
+        in_order = np.moveaxis(p, -1, 0)[order]
+        return np.moveaxis(np.tensordot(self.costs[:, order], in_order, axes=1), 0, -1)
 
     def expected_losses(self, belief: Univariate) -> Array:
         return self._weighted(self._probabilities(belief))

@@ -9,14 +9,17 @@ from numpy.typing import ArrayLike
 from priorwise.decisions.loss import Loss
 from priorwise.decisions.regret import Regret
 from priorwise.decisions.sample_information import Question, evsi, question_of
+from priorwise.decisions.showing import answer_repr
 from priorwise.errors import InputError
 from priorwise.models.preposterior import MAX_SIZE, largest_size
 from priorwise.numerics.arrays import Array, Real, plain, quiet
-from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import Domain, common_shape, numbers, require_answer
 
 SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
 STAIRCASE = 1000  # with more outcomes than this, the EVSI's steps are too small to matter
+COSTLY_STAIRCASE = 50
+WIDE = 2.5  # the ratio between the ends of a gap
+LEAST_MOVE = 0.015  # in log(n)
 MAX_ROUNDS = 200
 
 _PRICE = Domain(1e-100, 1e100, "a number above 0 (from 1e-100 to 1e100)")
@@ -42,8 +45,7 @@ class Plan(NamedTuple):
     actions: list[Any] | None = None
 
     def __repr__(self) -> str:
-        shown = (f"{name}={brief(getattr(self, name))}" for name in self._fields[:5])
-        return f"Plan({', '.join(shown)})"
+        return answer_repr(self, ("n", "value", "net", "evsi", "evpi"))
 
     def net_at(self, n: ArrayLike) -> Real:
         """The net value of any other sample size."""
@@ -119,12 +121,20 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
         # Nothing beyond this size can beat the best, even at the value of the gap's end.
         limit = (value[1:] - best[1:] * (1 + SLACK)) / price[whose[1:]]
         hopeful = (limit > n[:-1] + 1) & (n[1:] > n[:-1] + 1)
-        gap = np.flatnonzero(hopeful & _unresolved(n, net, spans, question.costly))
-        gap = gap[n[gap] < largest]
+        # A smooth EVSI can hide a better size only in a wide gap, or beside a peak.
+        stepped = spans[:-1] <= (COSTLY_STAIRCASE if question.costly else STAIRCASE)
+        rises_to_last = np.r_[n[2:] == np.inf, False] & (np.diff(net) > 0)
+        searched = stepped | rises_to_last | (n[1:] > WIDE * n[:-1])
+        vertex = _near_peaks(n, net, best)
+        gap = np.flatnonzero(hopeful & (searched | (vertex > 0)) & (n[:-1] < largest))
         if not gap.size:
             break
+        # Reach the best net value first, as knowing it rules most small sizes out.
+        reaching = n[gap + 1] == np.inf
+        gap = gap[reaching | ~np.isin(whose[gap], whose[gap[reaching]])]
         low, high = n[gap], n[gap + 1]
         tried = np.where(high < np.inf, np.sqrt(low * high), np.minimum(4 * low, limit[gap]))
+        tried = np.where(searched[gap], tried, vertex[gap])
         tried = np.clip(np.rint(tried), low + 1, np.minimum(high - 1, largest))
         found = (whose[gap], tried, *question.worth(members[whose[gap]], tried, final=False))
         whose, n, value, spans = (
@@ -136,10 +146,22 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
     return sizes, ~hopeful[n[1:] == np.inf]
 
 
-def _unresolved(n: Array, net: Array, spans: Array, costly: bool) -> Array:
-    """Gaps that might hide a better size. A smooth EVSI hides one only beside a peak."""
-    peak = (np.diff(net, prepend=-np.inf) >= 0) & (np.diff(net, append=-np.inf) <= 0)
-    ratio = n[1:] / n[:-1]
-    staircase, close = (STAIRCASE / 20, 1.05) if costly else (STAIRCASE, 1.015)
-    steps = spans[:-1] <= staircase
-    return np.asarray(steps | (ratio > 2.5) | ((peak[1:] | peak[:-1]) & (ratio > close)))
+def _near_peaks(n: Array, net: Array, best: Array) -> Array:
+    """For each gap, a size to try if it borders a peak that might beat the best; otherwise 0.
+
+    The size is the top of the parabola, in log(n), through the peak and its neighbours.
+    """
+    widths = np.diff(np.log(n))
+    slopes = np.diff(net) / widths
+    before, after, rise, fall = widths[:-1], widths[1:], slopes[:-1], -slopes[1:]
+    bend = 2 * (rise + fall) / (before + after)
+    move = rise / bend - before / 2
+    doubt = abs(move) + before * after / 2  # the curve is not quite a parabola
+    promising = net[1:-1] + bend * doubt**2 / 2 > best[1:-1] * (1 + SLACK)
+    # A move too short to teach anything goes to the wider side instead.
+    short = abs(move) < np.maximum(np.minimum(before, after) / 4, LEAST_MOVE)
+    move = np.where(short, np.where(after > before, after, -before) / 4, move)
+    peak = np.flatnonzero((rise >= 0) & (fall >= 0) & promising & (abs(move) > LEAST_MOVE / 4))
+    sizes = np.zeros(len(widths))
+    sizes[peak + (move[peak] > 0)] = n[peak + 1] * np.exp(move[peak])
+    return sizes

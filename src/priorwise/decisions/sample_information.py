@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorwise.beliefs import Mixture, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.decisions import arms as lineup
 from priorwise.decisions.comparing import side_of
@@ -27,7 +28,9 @@ from priorwise.numerics.listed_maximum import listed_losses
 from priorwise.numerics.summation import adaptive_sum
 
 ROWS_AT_ONCE = 512
-MAX_ARM_NODES = 4_000_000
+FULL_EFFORT_ARMS = 100  # more arms than this share the nodes that so many would have
+LEAST_ARM_NODES = 600
+MANY_COMPONENTS = 50
 
 
 class Effort(NamedTuple):
@@ -39,11 +42,9 @@ class Effort(NamedTuple):
     """The outcomes visited for each arm."""
 
 
-# For a search and for an answer: first for formulas, then for tables and custom losses.
-EFFORTS = {
-    False: (Effort(1e-5, 2400), Effort(1e-10, 38_400)),
-    True: (Effort(2e-4, 1200), Effort(1e-6, 4800)),
-}
+# Each is first for a search, and then for an answer.
+CHEAP_EFFORTS = Effort(1e-5, 2400), Effort(1e-10, 38_400)
+COSTLY_EFFORTS = Effort(2e-4, 1200), Effort(1e-6, 4800)
 
 
 @quiet
@@ -96,9 +97,9 @@ class Question(ABC):
         values, spans = np.zeros((2, len(n)))
         asked, most = np.flatnonzero(n > 0), self.evpi.ravel()[members]
         rows = max(ROWS_AT_ONCE // (self.arms * (16 if self.costly else 1)), 1)
+        effort = (COSTLY_EFFORTS if self.costly else CHEAP_EFFORTS)[final]
         for start in range(0, len(asked), rows):
             part = asked[start : start + rows]
-            effort = EFFORTS[self.costly][final]
             values[part], spans[part] = self._worth(members[part], n[part], effort)
         return values.clip(0, most), spans
 
@@ -114,7 +115,7 @@ class ChoiceOfAction(Question):
         self.evpi = np.asarray(avoidable_loss(self.now))
         self.model = model.broadcast_to(self.evpi.shape)
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
-        self.costly = isinstance(loss, CustomLoss) or lineup.is_tabulated(self.now.belief)
+        self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
 
     def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
         future = outlook(self.model, members, n)
@@ -147,6 +148,11 @@ class ChoiceOfAction(Question):
         loss = self.loss[members] if self.loss.batch_shape else self.loss
         staying = expected_loss(posteriors, loss, np.ravel(self.now.action)[members])
         return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
+
+
+def _is_large(belief: Univariate) -> bool:
+    many = isinstance(belief, Mixture) and belief._cells > MANY_COMPONENTS
+    return many or lineup.is_tabulated(belief)
 
 
 def _summed(terms: Callable[[Array, Array], Array], counts: Array) -> Array:
@@ -192,7 +198,7 @@ class ChoiceOfArm(Question):
             return losses.min(axis=1), np.full(len(n), np.inf)
         edges, values = future.edges(), np.empty(len(n))
         spans = future.spans(edges).reshape(arms.shape).max(axis=1)
-        size = min(effort.nodes, max(MAX_ARM_NODES // self.arms, 600))
+        size = max(int(effort.nodes * min(FULL_EFFORT_ARMS / self.arms, 1)), LEAST_ARM_NODES)
 
         def block(rows: Array) -> Array:
             own = (rows[:, None] * self.arms + np.arange(self.arms)).ravel()

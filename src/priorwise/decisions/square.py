@@ -25,9 +25,7 @@ class SquareLoss(Loss):
     def expected(self, belief: Univariate, action: Any) -> Real:
         variance = belief.variance()
         return where(
-            variance < np.inf,
-            variance + np.square(action - belief.mean()),
-            np.inf + 0 * action,
+            variance < np.inf, variance + np.square(action - belief.mean()), np.inf + 0 * action
         )
 
     def best(self, belief: Univariate) -> Best:

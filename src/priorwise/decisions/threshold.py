@@ -37,10 +37,8 @@ class ThresholdLoss(ChoiceLoss):
         )
 
     def cost(self, action: Any, truth: Any) -> Real:
-        alarm, above = (
-            positions_of("action", action, self.actions) == 0,
-            np.greater(truth, self.at),
-        )
+        alarm = positions_of("action", action, self.actions) == 0
+        above = np.greater(truth, self.at)
         return np.where(alarm, self.false_alarm * ~above, self.miss * above)
 
     def expected_losses(self, belief: Univariate) -> Array:

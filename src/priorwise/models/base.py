@@ -13,6 +13,7 @@ from priorwise.numerics.checks import common_shape, require, require_answer
 Method = Literal["bayes", "map", "ml"]
 METHODS = ("bayes", "map", "ml")
 PLAIN_COUNTS = 1e5  # up to here, plain sums of logs keep ten digits of a likelihood ratio
+NO_PRIOR = "there are no data, and the default prior is improper. Give a prior."
 NO_DATA = "maximum likelihood needs data, and there are none yet."
 
 
@@ -30,6 +31,8 @@ class Model(Batched, ABC):
     _fields: ClassVar = {"statistics": 0, "prior": 0}
     statistics: Any
     prior: Any
+    learned: Any = None
+    """How the prior was learned, if `learn_prior` gave it."""
 
     name: ClassVar[str]
     """The word for it on the command line."""
@@ -44,13 +47,12 @@ class Model(Batched, ABC):
 
     def under(self, prior: Any) -> Self:
         """The same data under another prior, which is known to suit this model."""
+        learned = self.learned if prior is self.prior else None
         if prior is None or not prior.batch_shape:
-            return self._with(prior=prior)
+            return self._with(prior=prior, learned=learned)
         shape = common_shape(data=self.statistics, prior=prior)
-        return self._with(
-            statistics=self.statistics.broadcast_to(shape),
-            prior=prior.broadcast_to(shape),
-        )
+        statistics, prior = self.statistics.broadcast_to(shape), prior.broadcast_to(shape)
+        return self._with(statistics=statistics, prior=prior, learned=learned)
 
     def _adding(self, statistics: Any) -> Self:
         """A new model that has also seen these statistics."""
@@ -135,6 +137,13 @@ class Model(Batched, ABC):
             require_answer(self.n > 0, NO_DATA)
         return self.estimate(method)
 
+    def learn_prior(self, method: Any = "hierarchical", *, weights: Any = None) -> Self:
+        """A model whose prior is learned from the whole batch of groups."""
+        raise InputError(
+            f"A {type(self).__name__} cannot learn its prior from the groups. Use a binomial, "
+            "Poisson or exponential model, or a normal one with standard errors."
+        )
+
     def preposterior(self, n: Any) -> Any:
         """The posteriors that ``n`` more observations could lead to, with their probabilities."""
         from priorwise.models.preposterior import preposterior  # it builds on this module
@@ -146,8 +155,10 @@ class Model(Batched, ABC):
 
     def __repr__(self) -> str:
         prior = "" if self.prior is None else f"{self.prior!r}, "
-        size = f"batch_shape={self.batch_shape}" if self.batch_shape else f"n={brief(self.n)}"
-        return f"{type(self).__name__}({prior}{size})"
+        return f"{type(self).__name__}({prior}{self._describe_size()})"
+
+    def _describe_size(self) -> str:
+        return f"batch_shape={self.batch_shape}" if self.batch_shape else f"n={brief(self.n)}"
 
 
 def checked_method(method: Any) -> Any:

@@ -14,6 +14,7 @@ from priorwise.numerics.arrays import Real
 from priorwise.numerics.checks import (
     COUNT,
     PROBABILITY,
+    common_shape,
     numbers,
     require,
     whole_numbers,
@@ -49,7 +50,10 @@ class BinomialModel(OneParameterModel):
             return self._adding(_sums_of(data))
         if data is not None or successes is None or trials is None:
             require_totals(data, successes=successes, trials=trials)
-        seen = Sums(numbers("successes", successes, COUNT), numbers("trials", trials, COUNT))
+        hits, size = numbers("successes", successes, COUNT), numbers("trials", trials, COUNT)
+        if type(hits) is not float:
+            common_shape(successes=hits, trials=size)
+        seen = Sums(hits, size)
         possible = seen.events <= seen.exposure
         require(
             "successes", seen.events, possible, "cannot exceed `trials`", "Are the two swapped?"
@@ -70,12 +74,7 @@ class BinomialModel(OneParameterModel):
     def data_facts(self) -> DataFacts:
         successes, failures = self._counts()
         pattern = xlogy(successes, successes) + xlogy(failures, failures)
-        facts = {
-            "size": self.n,
-            "sum": successes,
-            "repeats": pattern,
-            "factorials": 0.0,
-        }
+        facts = {"size": self.n, "sum": successes, "repeats": pattern, "factorials": 0.0}
         return DataFacts("the probability of outcomes", facts)
 
     def misfit(self, theta: Real) -> Real:

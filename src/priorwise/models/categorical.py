@@ -61,7 +61,10 @@ class CategoricalModel(LabelModel):
                 f"`labels` must list at least two outcomes, but it is {names.tolist()}."
             )
         if not isinstance(prior, Dirichlet | None):
-            raise InputError(f"The prior of a CategoricalModel must be a Dirichlet, not {prior!r}.")
+            raise InputError(
+                f"The prior of a CategoricalModel must be a Dirichlet, not {prior!r}. Give it one "
+                "pseudo-count for each label, as in Dirichlet([2, 3])."
+            )
         alpha = np.ones(len(names)) if prior is None else _in_order(prior, names)
         self._start(Tally(names), Dirichlet(alpha, names))
 
@@ -92,8 +95,7 @@ class CategoricalModel(LabelModel):
 
     def predictive(self, method: Method = "bayes") -> Discrete:
         return Discrete(
-            self.labels,
-            self.posterior.alpha if method == "bayes" else self._plug_in(method),
+            self.labels, self.posterior.alpha if method == "bayes" else self._plug_in(method)
         )
 
 

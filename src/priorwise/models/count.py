@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
 from priorwise.beliefs import BetaPrime, NegativeBinomial, Univariate
-from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial, CountBlend
+from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
 from priorwise.beliefs.blend import Blend, Quadrature
+from priorwise.beliefs.count_blend import CountBlend
 from priorwise.errors import InputError
 from priorwise.models.base import DataFacts, Method, Model, checked_method, require_totals
 from priorwise.models.dispersion import PRIOR_A, PRIOR_B, Counts, for_each_tally
 from priorwise.models.statistics import Tally
 from priorwise.numerics.arrays import Array, Real, last_axis, plain
-from priorwise.numerics.checks import Domain, require_room, whole_numbers
+from priorwise.numerics.checks import Domain, whole_numbers
 
 EXACT_COUNT = Domain(0.0, 1e15, "a count: 0 or more (up to 1e15)")
 
@@ -131,9 +132,5 @@ def _tally_of(data: Array) -> Tally:
     if data.ndim == 1:
         values, counts = np.unique(data, return_counts=True)
         return Tally(values, 1.0 * counts)
-    values, batch = np.unique(data), data.shape[:-1]
-    groups = int(np.prod(batch))
-    require_room(groups * len(values), "A tally of groups × values", "Use fewer groups at a time.")
-    cells = np.searchsorted(values, data) + len(values) * np.arange(groups).reshape(*batch, 1)
-    counts = np.bincount(cells.ravel(), minlength=groups * len(values))
-    return Tally(values, 1.0 * counts.reshape(*batch, len(values)))
+    values = np.unique(data)
+    return Tally.of_positions(values, np.searchsorted(values, data))

@@ -13,16 +13,10 @@ from priorwise.errors import InputError
 from priorwise.models.base import PLAIN_COUNTS, Method, checked_method
 from priorwise.models.categorical import LabelModel
 from priorwise.models.statistics import Tally
-from priorwise.models.weighing import level_ties, prior_over
+from priorwise.models.weighing import in_order, level_ties, prior_over
 from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, plain, quiet
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import (
-    describe_place,
-    first_place,
-    numbers,
-    require,
-    require_room,
-)
+from priorwise.numerics.checks import describe_place, first_place, numbers, require, require_room
 from priorwise.numerics.special import deviance
 
 ROUNDED_SUM = 0.0051  # typed probabilities such as 0.333 miss 1 by this much at most
@@ -56,12 +50,8 @@ class HypothesesModel(LabelModel):
     ) -> None:
         names, outcomes, likelihoods = _read_table(table)
         belief = prior_over(names, prior, "hypotheses")
-        if isinstance(values, Mapping):
-            values = np.array(list(values.values()))[
-                positions_of("hypotheses", names, np.fromiter(values, object))
-            ]
         if values is not None:
-            scores = numbers("values", values)
+            scores = numbers("values", in_order("values", values, names, "hypotheses"))
             require(
                 "len(values)",
                 np.size(scores),
@@ -99,8 +89,7 @@ class HypothesesModel(LabelModel):
         return {"table": table, "prior": self.prior.p, "values": self.values}
 
     def __repr__(self) -> str:
-        size = f"batch_shape={self.batch_shape}" if self.batch_shape else f"n={self.n:g}"
-        return f"HypothesesModel({len(self.hypotheses):,} hypotheses, {size})"
+        return f"HypothesesModel({len(self.hypotheses):,} hypotheses, {self._describe_size()})"
 
     def _likelihood_settings(self) -> list[Any]:
         return [self.outcomes, self.likelihoods]
@@ -170,10 +159,14 @@ class HypothesesModel(LabelModel):
 
 def _read_table(table: Any) -> tuple[Array, Array, Array]:
     if not isinstance(table, Mapping) or not all(hasattr(row, "keys") for row in table.values()):
-        raise InputError("`table` must map each hypothesis to its {outcome: probability}.")
+        raise InputError(
+            "`table` must map each hypothesis to its {outcome: probability}. A pandas table with "
+            'a row for each gives that by .to_dict("index").'
+        )
     names = distinct_labels("table", table)
     outcomes = distinct_labels(
-        "outcomes", {outcome: None for row in table.values() for outcome in row}
+        "outcomes",
+        {outcome: None for row in table.values() for outcome in row.keys()},  # noqa: SIM118
     )
     require_room(len(names) * len(outcomes), "Hypotheses × outcomes", "Use fewer of either.")
     try:

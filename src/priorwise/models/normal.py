@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Belief, Normal, NormalInverseGamma, StudentT, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.errors import InputError, NoAnswerError
-from priorwise.models.base import DataFacts, Method, checked_method, require_totals
+from priorwise.models.base import NO_PRIOR, DataFacts, Method, checked_method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Moments
 from priorwise.numerics.arrays import Real, plain, quiet, where
@@ -23,6 +23,7 @@ from priorwise.numerics.checks import (
 )
 from priorwise.numerics.special import LOG_SQRT_2PI, log_gamma_occam
 
+MEASUREMENT = Domain(-1e150, 1e150, "a finite number (at most 1e150 in size)")
 SPREAD = Domain(1e-150, 1e150, "above 0 (from 1e-150 to 1e150)")
 NO_SPREAD = (
     "the spread is unknown until there are two different values. Give a prior, or more data."
@@ -59,12 +60,7 @@ class NormalModel(OneParameterModel):
                 "must be one number",
                 "Use standard_error=.",
             )
-            require(
-                "sigma",
-                sigma,
-                not joint,
-                "cannot be given with a prior on the variance",
-            )
+            require("sigma", sigma, not joint, "cannot be given with a prior on the variance")
         self._start(
             Moments(),
             prior if prior is None or joint else self._checked(prior),
@@ -96,7 +92,7 @@ class NormalModel(OneParameterModel):
                 "standard_error", standard_error, SPREAD._replace(high=np.inf, words="above 0")
             )
             informative = error < SPREAD.high  # an infinite error stands for no estimate
-            value = numbers("estimate", estimate)
+            value = numbers("estimate", estimate, MEASUREMENT)
             common_shape(estimate=value, standard_error=error)
             single = Moments(1.0 * informative, 1.0 * informative, value)
             error = where(informative, error, 1.0)
@@ -108,7 +104,7 @@ class NormalModel(OneParameterModel):
             size = numbers("count", count, COUNT)
             seen = moments_of_totals(size, size, mean, variance)
         else:
-            seen = Moments.of_values(np.atleast_1d(numbers("data", data)))
+            seen = Moments.of_values(np.atleast_1d(numbers("data", data, MEASUREMENT)))
         if self.sigma is None:
             return (self._of_kind(False) if np.any(seen.count) else self)._adding(seen)
         return self._adding(_with_known_spread(seen, self.sigma))
@@ -188,9 +184,7 @@ class NormalModel(OneParameterModel):
             return distance / 2
         # With σ² integrated out under 1/σ².
         return where(
-            seen.count > 0,
-            seen.count / 2 * np.log1p(distance / seen.squares),
-            0.0 * distance,
+            seen.count > 0, seen.count / 2 * np.log1p(distance / seen.squares), 0.0 * distance
         )
 
     def _log_peak(self) -> Real:
@@ -212,10 +206,7 @@ class NormalModel(OneParameterModel):
         seen = self.statistics
         if self.prior is not None:
             seen = Moments(0.0, self.prior.sigma**-2, self.prior.mu) + seen
-        require_answer(
-            seen.weight > 0,
-            "there are no data, and the default prior is improper. Give a prior.",
-        )
+        require_answer(seen.weight > 0, NO_PRIOR)
         return Normal._of(mu=seen.mean, sigma=seen.weight**-0.5)
 
     def _conjugate_log_fit(self) -> Real:
@@ -245,9 +236,7 @@ class NormalModel(OneParameterModel):
         self._require_spread()
         df = np.maximum(seen.count - 1, 1)
         return StudentT(
-            df,
-            seen.mean,
-            where(seen.count > 0, np.sqrt(seen.squares / (weight * df)), 1.0),
+            df, seen.mean, where(seen.count > 0, np.sqrt(seen.squares / (weight * df)), 1.0)
         )
 
     @quiet
@@ -268,8 +257,7 @@ class NormalModel(OneParameterModel):
             return self._next_value(checked_method(method))
         if standard_error is None and self.sigma is None:
             require_answer(
-                self.n > 0,
-                "nothing says how noisy the next value is. Give `standard_error`.",
+                self.n > 0, "nothing says how noisy the next value is. Give `standard_error`."
             )
             standard_error = np.sqrt(self.n / self.statistics.weight)
         noise = (
@@ -280,16 +268,12 @@ class NormalModel(OneParameterModel):
         return self._predict(method, noise)
 
     def _next_value(self, method: Method) -> Univariate:
-        seen = self.statistics
-        if method == "ml" or not self._is_conjugate(self.prior):
+        seen, conjugate = self.statistics, self._is_conjugate(self.prior)
+        if method == "ml" or not conjugate:
             require_answer(self._has_spread(), NO_SPREAD)
         if method == "bayes":
-            return (
-                self._averaged(self.posterior, 1.0)
-                if not self._is_conjugate(self.prior)
-                else self._next_t()
-            )
-        if method == "map" and self._is_conjugate(self.prior):
+            return self._next_t() if conjugate else self._averaged(self.posterior, 1.0)
+        if method == "map" and conjugate:
             mode = self.joint.mode()
             return Normal(mode[..., 0], np.sqrt(mode[..., 1]))
         mean = self._plug_in(method)
@@ -306,9 +290,7 @@ class NormalModel(OneParameterModel):
         if not self._learns_spread:
             return Normal(theta, size)
         return StudentT(
-            seen.count,
-            theta,
-            np.sqrt(seen.squares / seen.count + np.square(theta - seen.mean)),
+            seen.count, theta, np.sqrt(seen.squares / seen.count + np.square(theta - seen.mean))
         )
 
     def _conjugate_predictive(self, belief: Normal, size: Real) -> Normal:
@@ -317,22 +299,15 @@ class NormalModel(OneParameterModel):
 
 def moments_of_totals(count: Real, weight: Real, mean: Any, variance: Any) -> Moments:
     """Moments from a mean and a variance that divides by ``weight`` − 1."""
-    given = Moments(
-        count,
-        weight,
-        numbers("mean", mean),
-        numbers("variance", variance, NON_NEGATIVE),
-    )
-    return given._with(squares=plain(given.squares * np.maximum(given.weight - 1, 0)))
+    mean = numbers("mean", mean, MEASUREMENT)
+    variance = numbers("variance", variance, NON_NEGATIVE)
+    common_shape(count=count, mean=mean, variance=variance)
+    return Moments(count, weight, mean, plain(variance * np.maximum(weight - 1, 0)))
 
 
 def _with_known_spread(seen: Moments, sigma: Real) -> Moments:
     """The same observations, each weighted by its precision."""
     precision, log_base = sigma**-2, plain(-seen.count * (np.log(sigma) + LOG_SQRT_2PI))
     return Moments(
-        seen.count,
-        seen.weight * precision,
-        seen.mean,
-        seen.squares * precision,
-        log_base,
+        seen.count, seen.weight * precision, seen.mean, seen.squares * precision, log_base
     )

@@ -7,31 +7,18 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorwise.beliefs import Discrete, Mixture, Univariate
+from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate, as_belief
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.mixture import mix
 from priorwise.errors import InputError
 from priorwise.models.base import Method, Model, checked_method
 from priorwise.models.tabulation import tabulated_posterior
 from priorwise.models.weighing import level_ties
-from priorwise.numerics.arrays import (
-    Array,
-    Real,
-    last_axis,
-    log_sum_exp,
-    pick,
-    plain,
-    quiet,
-    where,
-)
+from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, pick, plain, quiet, where
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import (
-    NUMBER,
-    Domain,
-    describe_place,
-    require_answer,
-    require_room,
-)
+from priorwise.numerics.checks import NUMBER, Domain, describe_place, require_answer, require_room
+
+SHARP_SAMPLE = 20  # a sample this many times as precise as the belief would show its lumps
 
 
 class OneParameterModel(Model):
@@ -75,6 +62,9 @@ class OneParameterModel(Model):
     def _conjugate_predictive(self, belief: Any, size: Real) -> Univariate: ...
 
     def _checked(self, prior: Any) -> Univariate:
+        prior = as_belief(prior) if hasattr(prior, "cdf") else prior
+        if isinstance(prior, Draws):
+            prior = Discrete(prior.values, prior.p)
         if not isinstance(prior, Continuous | Discrete | Mixture) or (
             isinstance(prior, Discrete) and not prior.is_numeric
         ):
@@ -109,6 +99,10 @@ class OneParameterModel(Model):
 
     @property
     def posterior(self) -> Univariate:
+        if self.learned and self.learned.complete_pooling:
+            # Its tight prior stands for a point, which no group's data can move.
+            pooled: Univariate = self.prior.broadcast_to(self.batch_shape)
+            return pooled
         if self._is_conjugate(self.prior):
             return self._conjugate_posterior()
         if hasattr(self.prior, "posterior_of"):  # a learned prior, which new groups teach further
@@ -215,15 +209,23 @@ class OneParameterModel(Model):
         """What comes next, averaged over a belief about θ."""
         if self._is_conjugate(belief):
             return self._conjugate_predictive(belief, size)
-        wide, sizes = self[..., None], last_axis(size)
         if isinstance(belief, Mixture):
-            parts = [wide._averaged(part, sizes) for part in belief.parts]
+            parts = [self[..., None]._averaged(part, last_axis(size)) for part in belief.parts]
             return mix(parts, belief.weights, belief.shared)
-        listed = belief if isinstance(belief, Discrete) else belief.lumped()
+        if isinstance(belief, Discrete):
+            return self._averaged_listed(belief, size)
+        lumpy = self._averaged_listed(belief.lumped(), size)
+        if isinstance(belief, Grid):
+            noise = self._sampling(belief.mean(), size).variance()
+            if np.any(lumpy.variance() > SHARP_SAMPLE * noise):
+                return self._averaged_listed(belief.nodes(), size)
+        return lumpy
+
+    def _averaged_listed(self, listed: Discrete, size: Real) -> Univariate:
         # A value with no weight is never used, and might not be valid to plug in.
         likeliest = last_axis(pick(listed.values, listed.log_p.argmax(axis=-1)))
         values = listed.values if listed.p.all() else where(listed.p > 0, listed.values, likeliest)
-        return mix([wide._sampling(values, sizes)], listed.p)
+        return mix([self[..., None]._sampling(values, last_axis(size))], listed.p)
 
     def learn_prior(
         self,

@@ -56,7 +56,7 @@ def preposterior(model: Model, n: Any) -> Preposterior:
     """
     n = checked_size(model, n)
     shape = common_shape(model=model, n=n)
-    if not np.any(n):
+    if not np.any(n) or 0 in shape:
         return Preposterior(model.posterior.broadcast_to(shape)[..., None], np.ones((*shape, 1)))
     require("n", n, n > 0, "must be above 0 throughout, or else 0 throughout")
     members = np.arange(np.prod(model.batch_shape)).reshape(model.batch_shape)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
 from priorwise.beliefs import BetaPrime, Gamma, NegativeBinomial, Poisson, Univariate
-from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
+from priorwise.models.base import NO_PRIOR, PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
 from priorwise.numerics.arrays import Real, plain, where
@@ -15,6 +15,7 @@ from priorwise.numerics.checks import (
     COUNT,
     NON_NEGATIVE,
     Domain,
+    common_shape,
     numbers,
     require,
     require_answer,
@@ -33,7 +34,9 @@ class RateModel(OneParameterModel):
         self._start(Sums(), Gamma(0.5, rate=0) if prior is None else self._checked(prior))
 
     def _adding_totals(self, events: Any, name: str, exposure: Any) -> Self:
-        seen = Sums(numbers("events", events, COUNT), numbers(name, exposure, NON_NEGATIVE))
+        events, exposure = numbers("events", events, COUNT), numbers(name, exposure, NON_NEGATIVE)
+        common_shape(events=events, **{name: exposure})
+        seen = Sums(events, exposure)
         possible = (seen.exposure > 0) | (seen.events == 0)
         require(name, seen.exposure, possible, "must be above 0 where there are events")
         return self._adding(seen)
@@ -58,10 +61,7 @@ class RateModel(OneParameterModel):
 
     def _conjugate_posterior(self) -> Gamma:
         rate = self.prior.rate + self.statistics.exposure
-        require_answer(
-            rate > 0,
-            "there are no data, and the default prior is improper. Give a prior.",
-        )
+        require_answer(rate > 0, NO_PRIOR)
         return Gamma._of(shape=self.prior.shape + self.statistics.events, rate=rate)
 
     def _conjugate_log_fit(self) -> Real:
@@ -106,11 +106,7 @@ class PoissonModel(RateModel):
 
     def data_facts(self) -> DataFacts:
         seen = self.statistics
-        facts = {
-            "size": seen.exposure,
-            "sum": seen.events,
-            "factorials": -seen.log_base,
-        }
+        facts = {"size": seen.exposure, "sum": seen.events, "factorials": -seen.log_base}
         return DataFacts("the probability of outcomes", facts)
 
     def predictive(self, method: Method = "bayes", *, exposure: ArrayLike = 1) -> Univariate:
@@ -135,11 +131,7 @@ class ExponentialModel(RateModel):
     name, quantity = "exponential", "hazard rate"
 
     def update(
-        self,
-        data: Any = None,
-        *,
-        events: ArrayLike | None = None,
-        time: ArrayLike | None = None,
+        self, data: Any = None, *, events: ArrayLike | None = None, time: ArrayLike | None = None
     ) -> Self:
         """Add lifetimes that all ended, or total ``events`` in ``time``, censored time too."""
         require_totals(data, events=events, time=time)

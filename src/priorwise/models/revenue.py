@@ -8,19 +8,13 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import BetaPrime, Discrete, Gamma, Univariate
 from priorwise.beliefs.mixture import mix
 from priorwise.errors import NoAnswerError
-from priorwise.models.base import (
-    DataFacts,
-    Method,
-    Model,
-    checked_method,
-    require_totals,
-)
+from priorwise.models.base import DataFacts, Method, Model, checked_method, require_totals
 from priorwise.models.normal import moments_of_totals
 from priorwise.models.statistics import Moments
 from priorwise.numerics.arrays import Real
 from priorwise.numerics.checks import COUNT, Domain, numbers, require, require_answer
 
-SPEND = Domain(0.0, 1e150, "0 or more (with refunds, use the normal model)")
+SPEND = Domain(0.0, 1e150, "0 or more, up to 1e150 (with refunds, use the normal model)")
 
 
 class RevenueModel(Model):
@@ -58,10 +52,7 @@ class RevenueModel(Model):
             spend = np.atleast_1d(numbers("data", data, SPEND))
             return self._adding(Moments.of_values(spend, spend > 0))
         seen = moments_of_totals(
-            numbers("count", count, COUNT),
-            numbers("buyers", buyers, COUNT),
-            mean,
-            variance,
+            numbers("count", count, COUNT), numbers("buyers", buyers, COUNT), mean, variance
         )
         require(
             "buyers",
@@ -86,8 +77,7 @@ class RevenueModel(Model):
         """The squared coefficient of variation of spend, and the shape of its mean."""
         seen = self.statistics
         require_answer(
-            seen.weight > 0,
-            "nobody has bought yet, so nothing says how much buyers spend.",
+            seen.weight > 0, "nobody has bought yet, so nothing says how much buyers spend."
         )
         spread = (seen.squares / seen.mean**2 + 4) / (seen.weight + 3)
         return spread, seen.weight / spread
@@ -117,10 +107,8 @@ class RevenueModel(Model):
         seen, (spread, shape) = self.statistics, self._spend()
         amount: Univariate
         if checked_method(method) == "bayes":
-            share, amount = (
-                self._share(),
-                BetaPrime(1 / spread, shape, spread * shape * seen.mean),
-            )
+            share = self._share()
+            amount = BetaPrime(1 / spread, shape, spread * shape * seen.mean)
         else:
             share = seen.weight / self.n
             amount = Gamma(1 / spread, rate=share / (spread * self._plug_in(method)))

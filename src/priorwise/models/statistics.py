@@ -70,12 +70,7 @@ class Moments(Batched):
         deviations = values - last_axis(first)
         shift = deviations.sum(axis=-1, where=kept) / np.maximum(weight, 1)
         squares = np.square(deviations).sum(axis=-1, where=kept) - weight * shift * shift
-        return cls(
-            float(count),
-            plain(weight),
-            plain(first + shift),
-            plain(np.maximum(squares, 0)),
-        )
+        return cls(float(count), plain(weight), plain(first + shift), plain(np.maximum(squares, 0)))
 
     def __add__(self, other: Self) -> Self:
         weight, gap = self.weight + other.weight, other.mean - self.mean
@@ -115,15 +110,16 @@ class Tally(Batched):
             counts = np.zeros(len(values))
             counts[positions_of("data", np.fromiter(seen, object), values)] = list(seen.values())
             return cls(values, counts)
-        positions = np.atleast_1d(positions_of("data", observations, values))
+        return cls.of_positions(values, np.atleast_1d(positions_of("data", observations, values)))
+
+    @classmethod
+    def of_positions(cls, values: Array, positions: Array) -> Self:
+        """Count the observations on the last axis, each given by its place among ``values``."""
         batch, size = positions.shape[:-1], len(values)
         cells = size * int(np.prod(batch))
         _require_room_for(cells)
         flat = positions + np.arange(0, cells, size).reshape(*batch, 1)
-        return cls(
-            values,
-            1.0 * np.bincount(flat.ravel(), minlength=cells).reshape(*batch, size),
-        )
+        return cls(values, 1.0 * np.bincount(flat.ravel(), minlength=cells).reshape(*batch, size))
 
     @classmethod
     def of_counts(cls, values: Array, counts: Mapping[Hashable, Any]) -> Self:

@@ -33,9 +33,7 @@ MAX_HELD_MEMBERS = 1000
 _LEVELS = ndtr(np.linspace(-8, 8, 65))
 
 
-def tabulated_posterior(
-    model: "OneParameterModel",
-) -> tuple[Continuous, Callable[[], Real]]:
+def tabulated_posterior(model: "OneParameterModel") -> tuple[Continuous, Callable[[], Real]]:
     """The posterior, and a way to get the log fit."""
     if np.prod(model.batch_shape) > MAX_HELD_MEMBERS:
         deferred = DeferredGrid._of(model=model)

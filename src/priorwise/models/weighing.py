@@ -11,7 +11,7 @@ from priorwise.beliefs.weights import distinct_labels, positions_of, probabiliti
 from priorwise.errors import InputError
 from priorwise.models.base import Model
 from priorwise.numerics.arrays import Array, last_axis, quiet
-from priorwise.numerics.checks import common_shape
+from priorwise.numerics.checks import common_shape, numbers
 
 
 @quiet
@@ -38,10 +38,7 @@ def weigh_models(models: Mapping[Hashable, Model], prior: Any = None) -> Discret
 
 
 def _require_comparable(first: tuple[Hashable, Model], second: tuple[Hashable, Model]) -> None:
-    (kind, facts), (other_kind, other_facts) = (
-        first[1].data_facts(),
-        second[1].data_facts(),
-    )
+    (kind, facts), (other_kind, other_facts) = (first[1].data_facts(), second[1].data_facts())
     pair = f"The evidence of {first[0]!r} and {second[0]!r} is not comparable"
     if kind != other_kind:
         raise InputError(f"{pair}: one scores {kind}, the other {other_kind}.")
@@ -57,11 +54,22 @@ def prior_over(names: Array, prior: Any, of: str) -> Discrete:
     """A belief over names, from a list of weights, a mapping, a `Discrete` or nothing."""
     if isinstance(prior, Discrete):
         prior = dict(zip(prior.values.tolist(), np.moveaxis(prior.p, -1, 0), strict=True))
-    if isinstance(prior, Mapping):
-        given = np.fromiter(prior, object)
-        positions_of("prior", given, names)
-        prior = np.stack(list(prior.values()), -1)[..., positions_of(of, names, given)]
-    return Discrete.from_logs(names, np.log(probabilities("prior", prior, len(names), of)))
+    weights = in_order("prior", prior, names, of)
+    return Discrete.from_logs(names, np.log(probabilities("prior", weights, len(names), of)))
+
+
+def in_order(name: str, given: Any, names: Array, of: str) -> Any:
+    """A mapping or a labelled series as an array in the order of ``names``; a list as it is."""
+    if not hasattr(given, "keys"):
+        return given
+    keys = distinct_labels(name, given.keys())
+    unlabelled = not isinstance(given, Mapping) and keys.tolist() == list(range(len(keys)))
+    if unlabelled:
+        return given
+    positions_of(name, keys, names)
+    order = positions_of(of, names, keys)
+    entries = numbers(name, [entry for _, entry in given.items()])
+    return np.moveaxis(entries, 0, -1)[..., order]
 
 
 def level_ties(logs: Array) -> Array:

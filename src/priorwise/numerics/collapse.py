@@ -47,6 +47,21 @@ def collapse(values: Array, *weights: Array | None) -> Rule:
     return _shortest(*_distinct(nodes, list(rows)))
 
 
+def small_pairs(first: Array, second: Array, weights: Array | None) -> tuple[Array, ...] | None:
+    """The distinct pairs and their total weights, if all are whole numbers from 0 to 255."""
+    totals = np.zeros(2**16)
+    for start in range(0, len(first), 2 * BLOCK_CELLS):
+        part = slice(start, start + 2 * BLOCK_CELLS)
+        high, low = first[part].astype(np.uint8), second[part].astype(np.uint8)
+        if (low != second[part]).any() or (high != first[part]).any():
+            return None
+        keys = high.astype(np.uint16) << 8 | low
+        found = np.bincount(keys, None if weights is None else weights[part])
+        totals[: len(found)] += found
+    seen = np.flatnonzero(totals)
+    return *np.divmod(seen, 256.0), totals[seen]
+
+
 def _pieces(values: Array, weights: Weights, size: int) -> Iterator[tuple[Array, Weights]]:
     for start in range(0, len(values), size):
         part = slice(start, start + size)

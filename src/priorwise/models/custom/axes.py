@@ -11,6 +11,7 @@ from priorwise.beliefs import Discrete, Grid, as_belief
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.grid import trapezoid_weights
 from priorwise.errors import InputError
+from priorwise.models.custom.stencil import Stencil
 from priorwise.models.weighing import level_ties
 from priorwise.numerics.arrays import Array
 
@@ -150,9 +151,9 @@ class FineAxis:
         return np.where(masses > 1e-7, np.log(masses / widths), logs)
 
     @cached_property
-    def _stencils(self) -> tuple["_Stencil", "_Stencil"]:
+    def _stencils(self) -> tuple[Stencil, Stencil]:
         """Straight and curved interpolation from the nodes to the fine points."""
-        straight, curved = (_Stencil.of(self.values, self._fine[0], size) for size in (2, STENCIL))
+        straight, curved = (Stencil.of(self.values, self._fine[0], size) for size in (2, STENCIL))
         swings = ~(abs(curved.shares).sum(axis=0) < 4)  # as it does among uneven nodes
         return straight, curved.replaced(swings, straight)
 
@@ -184,36 +185,6 @@ class FineAxis:
 
 
 Axis: TypeAlias = ListedAxis | FineAxis
-
-
-@dataclass(frozen=True)
-class _Stencil:
-    """Lagrange interpolation: for each point (columns), some nodes and the share of each."""
-
-    nodes: Array
-    shares: Array
-
-    @classmethod
-    def of(cls, nodes: Array, points: Array, size: int) -> Self:
-        size = min(size, len(nodes))
-        first = (np.searchsorted(nodes, points) - size // 2).clip(0, len(nodes) - size)
-        index = first + np.arange(size)[:, None]
-        near, shares = nodes[index], np.ones(index.shape)
-        for i, j in zip(*np.nonzero(~np.eye(size, dtype=bool)), strict=True):
-            shares[i] *= (points - near[j]) / (near[i] - near[j])
-        return cls(index, shares)
-
-    def replaced(self, points: Any, smaller: Self) -> Self:
-        """This stencil, with a smaller one at some points."""
-        spare = [(0, len(self.nodes) - len(smaller.nodes)), (0, 0)]
-        nodes = np.where(points, np.pad(smaller.nodes, spare, "edge"), self.nodes)
-        return type(self)(nodes, np.where(points, np.pad(smaller.shares, spare), self.shares))
-
-    def at(self, heights: Array) -> Array:
-        return np.asarray((self.shares * heights[self.nodes]).sum(axis=0))
-
-    def gathered(self, masses: Array, count: int) -> Array:
-        return np.bincount(self.nodes.ravel(), (self.shares * masses).ravel(), count)
 
 
 def axis_of(name: str, prior: Any, least_nodes: int) -> Axis:

@@ -26,9 +26,8 @@ MAX_GRID_CELLS = 30_000_000
 LEAST_NODES = {1: 512, 2: 64, 3: 24}
 """The fewest nodes on the first look at a continuous parameter, by number of parameters."""
 
-# These bound the error with half the nodes, which is many times that of the answer.
+# Errors are in standard deviations, and are those that half the nodes would leave.
 TOLERANCE = 1e-4
-WORTH_A_WARNING = 2e-3
 NO_ANSWER = 0.1
 
 
@@ -37,7 +36,8 @@ class CustomModel(Model):
 
     ``priors`` maps each of one to three parameters to a `Discrete`, a `Grid` or another
     continuous belief. The grid closes in on the posterior until it is right to 1e-4 of a
-    standard deviation, however coarse the prior's points are. ``posterior["name"]`` is a
+    standard deviation, however coarse the prior's points are, and warns if it cannot.
+    ``posterior["name"]`` is a
     marginal, and with one parameter the posterior is that marginal.
 
     >>> from priorwise import Discrete
@@ -135,12 +135,13 @@ class CustomModel(Model):
                 )
         advice = (
             "Parameters that depend strongly on each other do this, as does a likelihood that "
-            "jumps. Centre any predictor on its mean, or give a Discrete prior."
+            "jumps. Centre any predictor on its mean, write a < b as a and a positive gap, or "
+            "give a Discrete prior."
         )
         if error > NO_ANSWER:
             raise NoAnswerError(f"No affordable grid resolves this posterior. {advice}")
-        if error > WORTH_A_WARNING:
-            doubt = f"The posterior may be wrong by up to {error:.0e} of a standard deviation."
+        if error > TOLERANCE:
+            doubt = f"The posterior may be wrong by about {error:.0e} of a standard deviation."
             warnings.warn(f"{doubt} {advice}", stacklevel=2)
         return table
 

@@ -79,7 +79,7 @@ def refined(table: Table, likelihood: Likelihood, tolerance: float) -> tuple[Tab
         axes = _widened(table, live)
         if axes is None:
             table = _trimmed(table, live)
-            errors = {i: _error(table, i, live[i].sum(), tolerance) for i in live}
+            errors = _errors(table, live, tolerance)
             axes = _bisected(table, {i: e for i, e in errors.items() if e > tolerance}, allowed)
             if axes is None:
                 return table, max(errors.values())
@@ -160,14 +160,26 @@ def _cells(axes: Any) -> int:
     return math.prod(len(axis.values) for axis in axes)
 
 
-def _error(table: Table, position: int, live_nodes: int, tolerance: float) -> float:
-    """How far the posterior moves when this axis loses every other node."""
-    if live_nodes < LEAST_LIVE_NODES:
-        return math.inf
+def _errors(table: Table, live: dict[int, Array], tolerance: float) -> dict[int, float]:
+    """The error that is laid to each fine axis."""
+    errors = {i: math.inf if nodes.sum() < LEAST_LIVE_NODES else 0.0 for i, nodes in live.items()}
     if tolerance >= 1:
-        return 0.0
-    axis = replace(table.fine_axes[position], stride=2)
-    rough = table.changed(position, axis, axis.used)
+        return errors
+    errors = {i: error or _error(table, [i]) for i, error in errors.items()}
+    if len(errors) > 1 and max(errors.values()) <= tolerance:
+        # An edge along the grid's diagonal, as of a < b, shows only if all axes lose nodes.
+        joint = _error(table, list(errors))
+        if joint > 2 * sum(errors.values()):
+            return dict.fromkeys(errors, joint)
+    return errors
+
+
+def _error(table: Table, positions: list[int]) -> float:
+    """How far the posterior moves when these axes lose every other node."""
+    rough = table
+    for position in positions:
+        axis = replace(table.fine_axes[position], stride=2)
+        rough = rough.changed(position, axis, axis.used)
     moves = map(_distance, table.marginals, rough.marginals)
     error = np.max([abs(table.log_evidence - rough.log_evidence), *moves])
     return float(error) if error < math.inf else math.inf

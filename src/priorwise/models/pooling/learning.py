@@ -134,8 +134,7 @@ class Hierarchical(OneParameterModel):
         return mix(self.prior.parts, np.exp(logs - last_axis(log_sum_exp(logs))))
 
     def __repr__(self) -> str:
-        size = f"batch_shape={self.batch_shape}" if self.batch_shape else f"n={brief(self.n)}"
-        return f"{self.ordinary.__name__}({self.learned}, {size})"
+        return f"{self.ordinary.__name__}({self.learned}, {self._describe_size()})"
 
 
 class HierarchicalBinomial(Hierarchical, BinomialModel):
@@ -185,7 +184,7 @@ def learn_prior(model: M, method: str, weights: ArrayLike | None) -> M:
             "Learning a normal prior needs each group's standard error. Give `estimate` and "
             "`standard_error` (--se), or a known `sigma`."
         )
-    data = _without_prior(model)
+    data: M = model.under(None)
     everyone, frequencies = data.reshape(-1), _frequencies(weights, data)
     kind, hierarchical = _KINDS[model.name]
     population = kind(everyone, frequencies, method)
@@ -206,8 +205,7 @@ def learn_prior(model: M, method: str, weights: ArrayLike | None) -> M:
             frequencies=frequencies,
         )
     learned = hierarchical._of(
-        **data.__dict__ | {"prior": prior},
-        learned=Learned(method, population.groups, typical),
+        **data.__dict__ | {"prior": prior, "learned": Learned(method, population.groups, typical)},
         position=np.arange(len(everyone)).reshape(data.batch_shape)[()],
         everyone=everyone,
         frequencies=frequencies,
@@ -217,11 +215,6 @@ def learn_prior(model: M, method: str, weights: ArrayLike | None) -> M:
 
 def _lacks_errors(model: OneParameterModel) -> bool:
     return isinstance(model, NormalModel) and model.spread_known is False
-
-
-def _without_prior(model: M) -> M:
-    data = model.under(None)
-    return data._of(**{name: v for name, v in data.__dict__.items() if name != "learned"})
 
 
 def _frequencies(weights: ArrayLike | None, data: OneParameterModel) -> Array | None:

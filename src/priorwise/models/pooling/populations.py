@@ -15,9 +15,10 @@ from priorwise.beliefs import Beta, Gamma, Normal
 from priorwise.beliefs.transformed import Transformed
 from priorwise.errors import NoAnswerError
 from priorwise.models.one_parameter import OneParameterModel
+from priorwise.models.statistics import Sums
 from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.collapse import collapse
+from priorwise.numerics.collapse import FEW_VALUES, collapse, small_pairs
 from priorwise.numerics.rising import log_rise
 
 ROUNDING = 1e-15
@@ -105,6 +106,13 @@ class SuccessRates(Rates):
     """u is the logit of the mean m, which is Beta(½, ½) before any data; s² is 1/a + 1/b."""
 
     reach = 40.0
+
+    def __init__(self, data: OneParameterModel, weights: Array | None, method: str) -> None:
+        pairs = len(data) > FEW_VALUES and small_pairs(data.statistics.events, data.n, weights)
+        if pairs:
+            successes, trials, weights = pairs
+            data = data._with(statistics=Sums(successes, trials))
+        super().__init__(data, weights, method)
 
     def _collapse(self) -> None:
         successes, trials = self.data.statistics.events, self.data.n
