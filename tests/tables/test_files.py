@@ -37,6 +37,7 @@ FORMS = {
     "bars": CLEAN.replace(",", "|"),
     "byte order mark": "\ufeff" + CLEAN,
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
     "accents apart": CLEAN.replace("é", "e\u0301"),
     "windows line ends": CLEAN.replace("\n", "\r\n"),
@@ -100,6 +101,7 @@ def total(path, **options):
         ("g;x\na;1.234,5 €\na;2.000\n", 3234.5),
         ("g;x\na;1,234.5\na;2,000\n", 3234.5),
         ("g;x\na;0.125\na;1.250\n", 1.375),
+        ("g;x\na; $-   \na;- €\na;$1.5\na;-$4\n", -2.5),
         ("g;x\na;1'234\na;1\n", 1235),
         ('g,x\na,"1,5"\na,"2,25"\n', 3.75),
         ('g,x\na,"1,23,456"\na,1\n', 123457),
@@ -130,6 +132,17 @@ def test_missing_values_leave_the_row_out_and_are_counted(file):
     with pytest.warns(UserWarning, match="Left out 4 rows"):
         study = pw.learn(path, outcome="x", by="g")
     assert study.summary()["n"].to_list() == [2, 0]
+
+
+def test_the_accounting_format_writes_zero_as_a_dash(file):
+    study = pw.learn(file("g,x\na, $-   \na,$6.00\na,-\n"), outcome="x", model="normal")
+    assert study.summary()["n", "ml"].row(0) == (2, 3)
+
+
+def test_control_codes_beside_accents_are_text(file):
+    labels = ["\x1b[31m\x07é", "日本"]
+    path = file("g,x\n" + "".join(f"{label},1\n" for label in labels))
+    assert pw.learn(path, outcome="x", by="g").groups["g"].to_list() == labels
 
 
 def test_labels_that_look_like_something_else_are_kept(file):

@@ -1,12 +1,14 @@
 """What shows only after many rows, or with many groups."""
 
+import gzip
+
 import numpy as np
 import polars as pl
 import pytest
 
 import priorwise as pw
 from priorwise.tables import Request, grouping, limits, read_study
-from priorwise.tables.reading import source
+from priorwise.tables.reading import source, streams
 
 ROWS = 120_000
 
@@ -88,3 +90,16 @@ def test_too_large_a_tally_is_refused():
 def test_an_endless_line_is_refused(file):
     with pytest.raises(pw.InputError, match="line longer than the limit"):
         pw.learn(file(b"x" * (limits.LINE_BYTES + 1)), outcome="x")
+
+
+def test_no_room_for_a_temporary_copy(file, monkeypatch):
+    resource = pytest.importorskip("resource")
+    path = file(gzip.compress(b"g,x\n" + b"a,1\n" * ROWS))
+    monkeypatch.setattr(streams, "PIECE_BYTES", 100)
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(pw.PriorwiseError, match=r"temporary copy .* TMPDIR"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, before[1]))
+        try:
+            pw.learn(path, outcome="x")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)

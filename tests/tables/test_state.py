@@ -252,3 +252,11 @@ def test_damaged_bytes(file, start, length, patch):
 @given(st.sampled_from(["format_version", "model", "prior", "columns", "inputs", "sha256"]), JSON)
 def test_damaged_descriptions(tmp_path, key, value):
     assert loads_intact_or_is_refused(rewritten(VERSION_1, tmp_path / "s", **{key: value}))
+
+
+def test_two_studies_merge_once():
+    one, other = (pw.learn(pl.DataFrame({"x": x}), outcome="x") for x in ([1, 1, 0], [1]))
+    both = one.update(other)
+    assert repr(both.model.posterior) == "Beta(a=4, b=2)"
+    with pytest.raises(pw.InputError, match="already counted"):
+        both.update(other)

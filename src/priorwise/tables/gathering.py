@@ -15,7 +15,8 @@ from priorwise.tables.inputs import Input
 from priorwise.tables.ledger import Ledger, Recipe, combined
 from priorwise.tables.measuring import Measurer
 from priorwise.tables.reading import Source, is_path, open_source, streams
-from priorwise.tables.reading.opening import name_of, open_stream
+from priorwise.tables.reading.opening import open_stream
+from priorwise.tables.reading.streams import name_of
 from priorwise.tables.request import Request
 from priorwise.tables.state import read_state
 
@@ -91,6 +92,9 @@ def _sorted_out(
     states = []
     data: list[tuple[Any, BinaryIO | None]] = []
     for table in tables:
+        if isinstance(getattr(table, "ledger", None), Ledger):
+            states.append(("the other study", table.ledger))
+            continue
         if not is_path(table):
             data.append((table, None))
             continue

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from priorwise.errors import InputError
-from priorwise.tables.reading import Source
+from priorwise.tables.reading import Source, streams
 
 # Short files start alike by chance. Longer ones do so only if one grew from the other.
 _TELLING_BYTES = 4096
@@ -75,7 +75,7 @@ def _counted_twice(new: Input, old: Input) -> InputError:
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:
     """The contents, without what saving them again on another system would change."""
     stream.seek(0)
-    block = last = stream.read(1 << 20).removeprefix(b"\xef\xbb\xbf")
+    block = last = stream.read(1 << 20).removeprefix(streams.BOM)
     while block:
         yield (last := block.replace(b"\r", b""))
         block = stream.read(1 << 20)

@@ -28,17 +28,13 @@ def is_path(table: Any) -> bool:
     return isinstance(table, str | os.PathLike)
 
 
-def name_of(path: str) -> str:
-    return "standard input" if path == "-" else path
-
-
 def open_source(table: Any, wanted: Sequence[str], reading: Reading, files: ExitStack) -> Source:
     """Open a path or a dataframe. ``wanted`` are columns that the header must name."""
     if not is_path(table):
         return read_frame(table)
     path = os.fspath(table)
     stream = streams.open_bytes(path, files)
-    return open_stream(stream, name_of(path), wanted, reading, files)
+    return open_stream(stream, streams.name_of(path), wanted, reading, files)
 
 
 def open_stream(

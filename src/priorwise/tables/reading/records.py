@@ -9,15 +9,13 @@ import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables.reading import source, streams
-from priorwise.tables.reading.delimited import line_blocks
+from priorwise.tables.reading.lines import line_blocks
 from priorwise.tables.reading.source import ROW, Frame, Source, Wanted
-
-_BOM = b"\xef\xbb\xbf"
 
 
 def read_records(stream: BinaryIO, name: str) -> Source:
     """Open records. A long file has the fields that its first records have."""
-    start = len(_BOM) if streams.head(stream).startswith(_BOM) else 0
+    start = len(streams.BOM) if streams.head(stream).startswith(streams.BOM) else 0
 
     def blocks() -> Iterator[bytes]:
         return line_blocks(stream, start, name)

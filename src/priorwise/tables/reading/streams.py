@@ -3,34 +3,41 @@
 import gzip
 import io
 import re
-import shutil
 import sys
 import tempfile
 import zlib
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
-from priorwise.errors import InputError
+from priorwise.errors import InputError, PriorwiseError
 from priorwise.tables.reading.source import PIECE_BYTES, Reading
 
 HEAD_BYTES = 256 << 10
+BOM = b"\xef\xbb\xbf"
+_BLOCK = 1 << 20
 _GZIP = b"\x1f\x8b"
-_NOT_PLAIN_ASCII = re.compile(rb"[\x80-\xff]")
 _OLD_MAC_LINE_END = re.compile(rb"\r[^\n]")
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == "-" else path
 
 
 def open_bytes(path: str, files: ExitStack) -> BinaryIO:
     """The file, or standard input for ``-``, unzipped and seekable."""
+    name = name_of(path)
     stream = sys.stdin.buffer if path == "-" else files.enter_context(_opened(path))
     if path == "-" or not stream.seekable():
-        stream = _spooled(stream, files)
+        stream = _copied(_blocks(stream), name, files)
     if head(stream, 2) != _GZIP:
         return stream
     try:
-        return _spooled(gzip.GzipFile(fileobj=stream, mode="rb"), files)
+        return _copied(_blocks(gzip.GzipFile(fileobj=stream, mode="rb")), name, files)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file: {error}.") from None
+        raise InputError(f"{name} is a damaged gzip file: {error}.") from None
 
 
 def head(stream: BinaryIO, size: int = HEAD_BYTES) -> bytes:
@@ -53,21 +60,18 @@ def as_utf8(
     stream: BinaryIO, name: str, reading: Reading, files: ExitStack
 ) -> tuple[BinaryIO, tuple[str, ...]]:
     """The text in UTF-8 with ordinary line ends, and a note if that took a guess."""
-    encoding, notes = reading.encoding, ()
-    if encoding is None:
-        encoding, notes = _encoding(stream, name, reading.usual_encoding)
+    encoding, notes = _encoding(stream, name, reading)
     if encoding == "utf-8" and not _OLD_MAC_LINE_END.search(head(stream)):
         return stream, notes
     stream.seek(0)
-    text, recoded = io.TextIOWrapper(stream, encoding), _spool(files)
+    text = io.TextIOWrapper(stream, encoding)
     try:
-        while block := text.read(1 << 20):
-            recoded.write(block.encode())
+        blocks = iter(partial(text.read, _BLOCK), "")
+        return _copied(map(str.encode, blocks), name, files), notes
     except UnicodeError:
         raise not_text(name, encoding) from None
     finally:
         text.detach()
-    return recoded, notes
 
 
 def not_text(name: str, encoding: str) -> InputError:
@@ -85,27 +89,44 @@ def _opened(path: str) -> BinaryIO:
         raise InputError(f"Cannot read {path}: {reason}.") from None
 
 
-def _spool(files: ExitStack) -> BinaryIO:
-    spool = tempfile.SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115
-    return cast(BinaryIO, files.enter_context(spool))
+def _copied(blocks: Iterable[bytes], name: str, files: ExitStack) -> BinaryIO:
+    """The bytes in memory or, if they are many, in a temporary file."""
+    copy = tempfile.SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115
+    files.callback(_discard, copy)
+    for block in blocks:
+        try:
+            copy.write(block)
+            copy.flush()
+        except OSError as error:
+            raise PriorwiseError(
+                f"Cannot make a temporary copy of {name}: {error.strerror}. "
+                "Set TMPDIR to a folder with room for it."
+            ) from None
+    return cast(BinaryIO, copy)
 
 
-def _spooled(stream: IO[Any] | gzip.GzipFile, files: ExitStack) -> BinaryIO:
-    spool = _spool(files)
-    shutil.copyfileobj(stream, spool)
-    return spool
+def _discard(copy: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, closing tries to write once more
+        copy.close()
 
 
-def _encoding(stream: BinaryIO, name: str, usual: str | None) -> tuple[str, Any]:
-    sample = _telling_sample(stream)
-    # Importing the detector would be a fifth of a small command's time.
-    is_utf8 = "\ufffd" not in sample.decode(errors="replace")
-    if is_utf8 and sample.count(0) * 4 <= len(sample):
+def _blocks(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
+    return iter(partial(stream.read, _BLOCK), b"")
+
+
+def _encoding(stream: BinaryIO, name: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
+    """The encoding, and a note if it is a guess."""
+    if reading.encoding is not None:
+        return reading.encoding, ()
+    if not (sample := _first_block_beyond_ascii(stream)):
         return "utf-8", ()
     import chardet
 
     guess = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=False,
+        max_bytes=len(sample),
     )["encoding"]
     if guess is None:
         raise InputError(
@@ -113,19 +134,15 @@ def _encoding(stream: BinaryIO, name: str, usual: str | None) -> tuple[str, Any]
             "CSV, TSV, xlsx, Parquet or JSON Lines, plain or gzipped."
         )
     if guess.lower().startswith("utf"):
-        return guess, ()
-    note = f"Read {name} as {usual or guess}. If its labels look wrong, give --encoding."
-    return usual or guess, (note,)
+        return guess.lower().removesuffix("-sig"), ()
+    encoding = reading.usual_encoding or guess
+    return encoding, (f"Read {name} as {encoding}. If its labels look wrong, give --encoding.",)
 
 
-def _telling_sample(stream: BinaryIO) -> bytes:
-    """The first lines that are not all ASCII, however late they come, else the head."""
+def _first_block_beyond_ascii(stream: BinaryIO) -> bytes:
+    """A file's first accent may come late. UTF-16 shows at once, by its zero bytes."""
     stream.seek(0)
-    while block := stream.read(HEAD_BYTES):
-        if not block.isascii():
-            stream.seek(-len(block), io.SEEK_CUR)
-            if stream.tell():
-                first = _NOT_PLAIN_ASCII.search(block)
-                stream.seek(max(0, first.start() - 256) if first else 0, io.SEEK_CUR)
-            return stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES)
-    return head(stream)
+    while block := stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES):
+        if not block.isascii() or b"\0" in block[:2]:
+            return block
+    return b""
