@@ -74,7 +74,7 @@ def test_hypotheses_as_people_save_them(file):
     [
         ("h2,", "h1,", "row 3: the name .* is used twice"),
         ("0.75,0.25\n", ",0.25\n", 'row 3: column "cherry" is empty'),
-        ("0.75,0.25\n", "3/4,0.25\n", 'row 3: "3/4" in column "cherry"'),
+        ("0.75,0.25\n", "3:4,0.25\n", 'row 3: "3:4" in column "cherry"'),
         ("0.75,0.25\n", "0.7,0.25\n", "'h2' sum to 0.95"),
         ("lime", "limes", 'row 2: "lime" .* not an outcome .* Did you mean "limes"'),
     ],
@@ -275,3 +275,22 @@ def test_first_rows_come_in_order_with_their_groups(file, tmp_path):
     assert candy().first_rows(9)["outcome"].to_list() == ["lime"] * 3
     study.save(tmp_path / "state")
     assert pw.load(tmp_path / "state").first_rows(4) is None
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "costs", "message"),
+    [
+        (["good", "bad"], {"good": 0, "badd": 5}, 'outcome "bad". Did you mean "badd"'),
+        (["yes", "no"], {"no": 1}, 'outcome "yes"'),
+    ],
+)
+def test_an_outcome_with_no_cost_is_named(outcomes, costs, message):
+    study = pw.learn(pl.DataFrame({"x": outcomes}), outcome="x")
+    with pytest.raises(pw.InputError, match=message):
+        study.decide({"accept": costs}, on="next")
+
+
+def test_hypotheses_may_be_typed_as_fractions(file):
+    bags = file("hypothesis,prior,cherry,lime\na,1/3,3/4,1 / 4\nb,2/3,0.5,50%\n")
+    study = pw.learn(file("x\nlime\n"), outcome="x", hypotheses=bags)
+    assert study.summary()["posterior"].to_list() == pytest.approx([1 / 5, 4 / 5], rel=1e-14)

@@ -103,7 +103,7 @@ class Pass:
             }
             numbered = [ROW] if isinstance(piece, nw.DataFrame) else []
             rows = piece.select(*numbered, **cells)
-            self._refuse_nested(piece)
+            self._refuse_unusable_types(piece)
             for role, reader in self._readers.items():
                 rows = reader.read(rows, rules.raw(role), role)
             if "outcome" not in self._readers:
@@ -114,10 +114,12 @@ class Pass:
                 rows = rows.with_columns(size=nw.lit(1.0))
             yield rows
 
-    def _refuse_nested(self, piece: Frame) -> None:
+    def _refuse_unusable_types(self, piece: Frame) -> None:
         schema = piece.collect_schema()
         for column in self._found.values():
-            if schema[column].is_nested():
+            # A database's intervals have months in them, and Polars cannot take those.
+            is_interval = isinstance(piece, nw.LazyFrame) and schema[column] == nw.Duration
+            if schema[column].is_nested() or is_interval:
                 raise InputError(
                     f"Column {shown(column)} of {self.source.name} holds {schema[column]}. "
                     "Convert it to numbers or text."

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import narwhals as nw
-
 from priorwise.errors import InputError
 from priorwise.tables import saving
 from priorwise.tables.aggregation import Progress
 from priorwise.tables.gathering import Account, as_list, gather
+from priorwise.tables.library import Library
 from priorwise.tables.reading import is_path, streams
-from priorwise.tables.reading.frames import library_of
 from priorwise.tables.request import Request
 from priorwise.tables.state import read_state
 from priorwise.tables.study import Study, warn
@@ -87,8 +85,8 @@ def learn(
     tables = as_list(source)
     account = gather(tables, request)
     warn(account.notes)
-    frames = [table for table in tables if not is_path(table)]
-    return Study(account, library_of(frames[0] if frames else None), request)
+    frames = [table for table in tables if not is_path(table) and not isinstance(table, Study)]
+    return Study(account, Library.of(frames[0]) if frames else Library(), request)
 
 
 def load(path: Any) -> Study:
@@ -109,7 +107,7 @@ def load(path: Any) -> Study:
         raise InputError(
             f"{name} is not a state file, or is a damaged one. To read data, use learn."
         )
-    return Study(Account(state, state, None, (), ()), nw.Implementation.POLARS, Request())
+    return Study(Account(state, state, None, (), ()), Library(), Request())
 
 
 @contextmanager
@@ -125,11 +123,11 @@ def read_study(
     tables = as_list(source)
     if save is None:
         account = gather(tables, request, progress=progress, record=len(tables) > 1)
-        yield Study(account, nw.Implementation.POLARS, request)
+        yield Study(account, Library(), request)
         return
     with saving.locked(save):
         saving.refuse_data_file(save)
         account = gather(tables, request, progress=progress)
         ledger = saving.ledger_to_save(save, account)
-        yield Study(account, nw.Implementation.POLARS, request)
+        yield Study(account, Library(), request)
         saving.write(ledger, save)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from priorwise.decisions import ZeroOneLoss
 from priorwise.tables.fitting import Fit
 from priorwise.tables.inputs import Input
 from priorwise.tables.ledger import Ledger, Recipe
@@ -52,6 +53,16 @@ class Result:
     def recipe(self) -> Recipe:
         """The columns, the model's name and the prior as they were asked for."""
         return self.ledger.recipe
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """For each column of labels, the data's column that they are from."""
+        origins = dict(zip(self.keys, self.fit.groups.columns, strict=False))
+        if self.recipe.model == "categorical":
+            origins["outcome"] = self.recipe.columns.outcome
+            if self.options.get("on") == "next" and isinstance(self.options["loss"], ZeroOneLoss):
+                origins["action"] = self.recipe.columns.outcome
+        return origins
 
     @property
     def inputs(self) -> tuple[Input, ...]:

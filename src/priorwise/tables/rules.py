@@ -77,7 +77,7 @@ def explain(rows: Frame, rules: Sequence[Rule], table: str, names: Mapping[str, 
         for role, name in names.items()
         if raw(role) in row
     }
-    more = f" At least {counted(count - 1, 'more row')} too." if count > 1 else ""
+    more = f" The same goes for at least {counted(count - 1, 'more row')}." if count > 1 else ""
     message = f"{cells[rule.role]} {rule.fault.format_map(cells)}{more}"
     outcome = row[raw(rule.role)] if rule.role == "outcome" else None
     return CellError(f"{_place(row, table, names)}: {message}", outcome)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from priorwise.errors import InputError
@@ -14,7 +13,7 @@ from priorwise.tables import fitting, saving, verbs
 from priorwise.tables.first_rows import first_rows
 from priorwise.tables.gathering import Account, as_list, gather
 from priorwise.tables.ledger import Ledger
-from priorwise.tables.reading.frames import to_library
+from priorwise.tables.library import Library
 from priorwise.tables.reading.header import folded
 from priorwise.tables.request import Request
 from priorwise.tables.result import Result
@@ -49,7 +48,7 @@ class Study:
     [0.31, 0.46]
     """
 
-    def __init__(self, account: Account, library: nw.Implementation, request: Request) -> None:
+    def __init__(self, account: Account, library: Library, request: Request) -> None:
         self._account, self._library, self._request = account, library, request
 
     def __repr__(self) -> str:
@@ -77,7 +76,9 @@ class Study:
     @property
     def groups(self) -> Any:
         """The labels of each member of `model`, as a table."""
-        return to_library(self.fit.groups, self._library)
+        return self._library.table(
+            self.fit.groups, {name: name for name in self.fit.groups.columns}
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -160,7 +161,7 @@ class Study:
         return self._table(verbs.plan(self, loss, cost=cost, scale=scale, arm=arm, **options))
 
     def update(self, source: Any, **options: Any) -> "Study":
-        """A study of these data and ``source``: more rows, or a saved state.
+        """A study of these data and ``source``: more rows, a saved state or another study.
 
         ``options`` are those of `learn`, of which the study remembers its own.
         """
@@ -217,4 +218,4 @@ class Study:
 
     def _table(self, result: Result) -> Any:
         warn((note for note in result.notes if note not in self._account.notes), 4)
-        return to_library(result.table, self._library)
+        return self._library.table(result.table, result.origins)

@@ -1,4 +1,4 @@
-"""Dataframes of any library, and Parquet: into pieces, and results back again."""
+"""Dataframes of any library, and Parquet, read in pieces."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,9 +18,9 @@ def read_frame(native: Any) -> Source:
     """Open a dataframe, whose rows are numbered from 0 as its library does."""
     if isinstance(native, pl.LazyFrame):
         return read_lazy(native, _NAME, first_row=0)
-    frame = _wrapped(native)
+    frame = wrapped(native)
     if frame.implementation.is_spark_like():
-        frame = _wrapped(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
+        frame = wrapped(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
     names = {literal(str(name)): name for name in frame.columns}
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
@@ -37,7 +37,6 @@ def read_frame(native: Any) -> Source:
 
 def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool = False) -> Source:
     """Open a Polars query, to be run in pieces so that memory stays flat."""
-
     rows = rows.rename(literal)
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
@@ -64,31 +63,20 @@ def to_polars(frame: Frame) -> pl.DataFrame:
     return pl.DataFrame([_from_pandas(column) for column in frame.iter_columns()])
 
 
-def library_of(native: Any) -> nw.Implementation:
-    """The library whose tables a user of ``native`` expects back."""
-    frame = nw.from_native(native, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
-        return frame.implementation
-    return nw.Implementation.POLARS
-
-
-def to_library(table: pl.DataFrame, library: nw.Implementation) -> Any:
-    if library.is_polars():
-        return table
-    if library.is_pyarrow():
-        return table.to_arrow(compat_level=pl.CompatLevel.oldest())
-    columns = {column.name: column.to_numpy(writable=True) for column in table}
-    return library.to_native_namespace().DataFrame(columns)
-
-
-def _wrapped(native: Any) -> Frame:
+def wrapped(native: Any) -> Frame:
+    """Any library's table. The named levels of a pandas index count as columns."""
+    if nw.dependencies.is_pandas_dataframe(native):
+        levels = [name for name in native.index.names if name is not None and name not in native]
+        native = native.reset_index(levels) if levels else native
     try:
         frame: Frame = nw.from_native(native)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"Two columns of the table share a name. {error}") from None
     except TypeError:
+        kind = type(native).__name__
+        article = "An" if kind[0] in "aeiouAEIOU" else "A"
         raise InputError(
-            f"A {type(native).__name__} is not a table. Give a path, a list of paths, "
+            f"{article} {kind} is not a table. Give a path, a list of paths, "
             "or a Polars, pandas, PyArrow, DuckDB or Spark table."
         ) from None
     return frame
@@ -103,4 +91,6 @@ def _from_pandas(column: nw.Series[Any]) -> pl.Series:
     cells = column.to_native().to_numpy(dtype=object, copy=True)
     cells[missing] = None
     series = pl.Series(column.name, cells.tolist(), strict=False)
+    if series.dtype == pl.Object:  # such as periods, and the intervals of `pd.cut`
+        return pl.Series(column.name, [cell if cell is None else str(cell) for cell in cells])
     return series.cast(pl.String) if series.dtype == pl.Null else series

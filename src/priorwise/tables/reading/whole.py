@@ -20,6 +20,7 @@ from priorwise.tables.reading.totals import without_totals
 from priorwise.tables.wording import shown
 
 _SAMPLE = 10_000
+_FRACTION = r"^ *(?<top>-?[0-9]+) */ *(?<bottom>[1-9][0-9]*) *$"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def read_table(
     ``labels`` and ``numbers`` name columns that must be there, with that type; they
     come back spelled as asked. Any other column is numbers if most of its cells are,
     and then a cell that is not is an error that names its row. With
-    ``rest_are_numbers``, any column with a cell that starts like a number is numbers.
+    ``rest_are_numbers``, any column with a cell that starts like a number is numbers,
+    and may hold fractions such as 1/3.
     ``either`` names columns that must be there, whose type is found in that way.
     ``row_names`` is a column of labels too, and the first if none has that name.
     ``only`` leaves the other columns unread. ``keep_empty`` keeps a row with no values,
@@ -79,7 +81,7 @@ def read_table(
         cells = _without_empty_end(cells)
     rows = cells[ROW]
     typed = pl.DataFrame(
-        _numbers(cells[column], rows, source, reading)
+        _numbers(cells[column], rows, source, reading, fractions=rest_are_numbers)
         if column not in text
         and (asked.get(column) in numbers or _is_numeric(cells[column], rest_are_numbers))
         else _labels(cells[column], source)
@@ -127,9 +129,14 @@ def _is_numeric(cells: pl.Series, expected: bool) -> bool:
     return bool(2 * frame.select(looks_numeric(nw.col("text")).sum()).item() > len(sample))
 
 
-def _numbers(cells: pl.Series, rows: pl.Series, source: Source, reading: Reading) -> pl.Series:
+def _numbers(
+    cells: pl.Series, rows: pl.Series, source: Source, reading: Reading, fractions: bool
+) -> pl.Series:
     reader = NumberReader.of(source, cells.name, reading)
     numbers = to_polars(reader.read(nw.from_native(cells.to_frame("x")), "x", "x"))["x"]
+    if fractions and cells.dtype == pl.String:
+        parts = cells.str.extract_groups(_FRACTION).struct.unnest().cast(pl.Float64)
+        numbers = (parts["top"] / parts["bottom"]).fill_null(numbers)
     unreadable = numbers.is_infinite().arg_true()
     if len(unreadable):
         first = unreadable[0]

@@ -11,6 +11,8 @@ from priorwise.errors import InputError
 from priorwise.tables.given import read_loss
 from priorwise.tables.reading import labels
 from priorwise.tables.verbs.answering import Subject
+from priorwise.tables.verbs.predict import yes_and_no
+from priorwise.tables.wording import choices_hint, shown
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ def framed(study: Subject, given: Any, about_next: bool) -> Framed:
     recipe = study.ledger.recipe
     loss, notes = read_loss(given, recipe.reading)
     if not isinstance(loss, Loss):
-        raise InputError(f'`loss` must be a loss, a table or text like "square", not {loss!r}.')
+        hint = " For a function of action and truth, use CustomLoss." if callable(loss) else ""
+        raise InputError(
+            f'`loss` must be a loss, a table or text like "square", not {shown(loss)}.{hint}'
+        )
     if not isinstance(loss, LossMatrix):
         if recipe.model != "categorical" and loss.batch_shape not in ((), (1,), (study.fit.size,)):
             raise InputError(
@@ -42,16 +47,28 @@ def framed(study: Subject, given: Any, about_next: bool) -> Framed:
     if recipe.model == "categorical":
         seen = study.ledger.statistics.table["outcome"].drop_nulls().unique()
         states = _matched(spelled, seen.to_list())
+        _refuse_unpriced(set(seen) - set(states), spelled)
         study = study.allowing(states)
     elif recipe.model == "hypotheses":
         model = recipe.hypotheses
         states = _matched(spelled, list(model.outcomes if about_next else model.hypotheses))
     else:
         states = _as_numbers(spelled, recipe.columns.success, recipe.model == "binomial")
+        if recipe.model == "binomial" and about_next and states in ([0], [1]):
+            _refuse_unpriced({yes_and_no(study)[int(states[0])]}, spelled)
     if len(set(states)) < len(states):
         return Framed(study, loss, notes)
     rows = (dict(zip(states, costs, strict=True)) for costs in loss.costs.tolist())
     return Framed(study, LossMatrix(dict(zip(loss.actions, rows, strict=True))), notes)
+
+
+def _refuse_unpriced(outcomes: set[str], states: pl.Series) -> None:
+    if outcomes:
+        first = min(outcomes)
+        raise InputError(
+            f"The loss matrix has no cost for the outcome {shown(first)}. "
+            + choices_hint(first, states.to_list(), "outcomes it has")
+        )
 
 
 def _matched(states: pl.Series, known: list[Any]) -> list[Any]:
