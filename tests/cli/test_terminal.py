@@ -55,8 +55,8 @@ def test_of_many_hypotheses_the_likeliest_are_shown():
 
 def test_decide():
     assert printed(f"decide {ADS} --by ad --loss square") == dedent("""\
-        For the rate of clicks per views, the best action runs from 0.31 (ad a) to 0.46
-        (ad b).
+        For the rate of clicks among views, the best action runs from 0.31 (ad a) to
+        0.46 (ad b).
 
         Over 2 groups, the expected loss is 0.002289 on average and 0.004577 in all.
 
@@ -77,7 +77,7 @@ def test_compare_reads_as_advice():
     text = prose(printed(f"compare {PAIR} --control A"))
     assert text.startswith(
         "B leads, but it is not settled: it is the best arm with probability 66.7%. "
-        "If B is the wrong choice, expect it to cost about 0.25 in the rate of wins per games. "
+        "If B is the wrong choice, expect it to cost about 0.25 in the rate of wins among games. "
         "Allowing for how likely that is, its expected loss is 0.0833, against 0.25 for A. "
         "B beats the control, A, with probability 66.7%; its lift is +33% "
     )
@@ -115,7 +115,7 @@ def test_compare_says_when_a_lift_has_no_meaning():
             "learn limes.csv --outcome flavour --success lime",
             "The share of lime in flavour is about 0.8000, and between 0.3976 and 0.9937",
         ),
-        (f"learn {ADS} --by ad", "The rate of clicks per views is highest for ad b (about 0.46)"),
+        (f"learn {ADS} --by ad", "The rate of clicks among views is highest for ad b (about 0.46)"),
         ("learn past.csv --outcome risk", "The commonest risk is good. Its share is about 0.6429"),
         (f"predict {ADS} --next 198", "Expect the clicks in the next 198 views to be about 76,"),
         (f"plan {PAIR} --cost 1", "Act now, and choose B:"),
@@ -141,6 +141,24 @@ def test_the_learned_prior_is_named():
     write("ads.csv", "ad,clicks,views\n" + "".join(f"{i},{5 * i},50\n" for i in range(1, 9)))
     text = prose(printed(f"learn {ADS} --by ad --prior 'learn(ml)'"))
     assert re.search(r"Prior: Beta\(.*learned from 8 groups", text)
+
+
+def test_a_rough_prior_has_only_the_digits_that_mean_something():
+    write("ads.csv", "ad,clicks,views\n" + "".join(f"{i},{5 * i},50\n" for i in range(1, 9)))
+    text = prose(printed(f"learn {ADS} --by ad --prior learn"))
+    assert re.search(r"Prior: about Beta\(\d\.\d\d?, \d\.\d\d?\), learned", text)
+    write("far.csv", "g,x,se\n" + "".join(f"{i},{10**6 + 3 * i + 2},1\n" for i in range(-3, 4)))
+    text = prose(printed("learn far.csv --outcome x --se se --by g --prior learn"))
+    assert re.search(r"Prior: about Normal\(1000002(\.0)?, \d\.\d\d?\), learned", text)
+
+
+def test_a_default_that_is_seldom_meant_is_pointed_out():
+    plan = f"plan {ADS} --arm ad --cost 1"
+    assert "Set --scale" in prose(printed(plan))
+    assert "Set --scale" not in prose(printed(f"{plan} --scale 1000"))
+    decide = "decide ads.csv --outcome clicks --model count --loss absolute"
+    assert "add --on next" in prose(printed(decide))
+    assert "add --on next" not in prose(printed(f"{decide} --on next"))
 
 
 def test_a_long_table_shows_its_ends():

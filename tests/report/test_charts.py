@@ -222,6 +222,7 @@ def test_a_notebook_can_show_it():
     [
         (pl.DataFrame({"mean": [1]}), {}, "Plot the study"),
         ("beta", {}, "belief"),
+        (pw.SquareLoss(), {}, "no chart of SquareLoss"),
         (pw.Beta(1, 1), {"data": [1]}, "observations of a model"),
         (RATES, {"data": [1]}, "one model"),
         (pw.Beta([1, 2], 1), {"labels": ["a"]}, "1 `labels` for 2"),

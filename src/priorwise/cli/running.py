@@ -45,7 +45,10 @@ def _in_plain_words(error: CycloptsError) -> str:
     if isinstance(error, MissingArgumentError) and error.argument:
         return f"Give a value for {error.argument.name}."
     if isinstance(error, UnusedCliTokensError):
-        return f"There is no use for {shlex.join(error.unused_tokens or ())}."
+        return (
+            f"There is no use for {shlex.join(error.unused_tokens or ())}. List the files "
+            "together, and repeat a flag such as --by for each of its values."
+        )
     return str(error).replace("into float", "into a number")
 
 

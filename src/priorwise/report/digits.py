@@ -49,13 +49,13 @@ def figure(value: Number, spread: Number = None) -> str:
     return figures([[value]], [spread])[0][0]
 
 
-def rough(value: float) -> str:
-    """An amount to three digits, for a sentence.
+def rough(value: float, spread: Number = None) -> str:
+    """An amount for a sentence: to three digits, or as many as show two of its ``spread``.
 
     >>> rough(5.478e-7), rough(0.0082017), rough(17384.9)
     ('5.48e-7', '0.00820', '17,385')
     """
-    return figures([[value]], None, 3)[0][0]
+    return figures([[value]], [spread], 3)[0][0]
 
 
 def chances(column: Sequence[Number], error: float = 0.0, significant: int = 2) -> list[str]:

@@ -36,7 +36,8 @@ def decision_figures(decision: Decision, quantity: str, name: groups.Namer) -> l
         return [*filter(None, [losses]), belief_figure(belief, quantity, marks=marks)]
     if is_number and has_numbers(beliefs):
         marks = {"best action": actions}
-        return [groups.intervals_figure("Best actions", beliefs, name, quantity, marks)]
+        title = f"Best actions, beside the likely {quantity}"
+        return [groups.intervals_figure(title, beliefs, name, quantity, marks)]
     figures = [bars.tallied("How often each action is best", actions, "groups")]
     if has_numbers(beliefs):
         at = None if decision.loss.batch_shape else getattr(decision.loss, "at", None)

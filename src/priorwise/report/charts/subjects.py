@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 
 from priorwise import decisions
-from priorwise.beliefs import as_belief
+from priorwise.beliefs import Belief, as_belief
 from priorwise.errors import InputError
 from priorwise.models.base import Model
 from priorwise.report.charts import arms, fit, groups, models, theme
@@ -56,6 +56,11 @@ def _figures(subject: Any, data: Any, labels: list[Any] | None) -> list[Figure]:
         raise InputError(
             "A table of results cannot be plotted. Plot the study, or an object such as "
             "compare(study.model.posterior) or decide(study.model.posterior, loss)."
+        )
+    if type(subject).__module__.startswith("priorwise") and not isinstance(subject, Belief):
+        raise InputError(
+            f"There is no chart of {type(subject).__name__}. Plot a belief, model, decision, "
+            "comparison, plan or study."
         )
     belief = as_belief(subject)
     return models.belief_figures(belief, "value", _namer(labels, belief.batch_shape))

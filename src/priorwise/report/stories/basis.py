@@ -1,10 +1,10 @@
 """How an answer was reached: its data, model, prior and loss."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from priorwise.beliefs import Dirichlet
+from priorwise.beliefs import Dirichlet, Normal
 from priorwise.decisions import Loss, LossMatrix
 from priorwise.numerics.batch import brief
 from priorwise.report import digits
@@ -50,7 +50,7 @@ def loss_of(loss: Loss) -> str:
     )
 
 
-def spelled(belief: Any) -> str:
+def spelled(belief: Any, figure: Callable[[float], str] = brief) -> str:
     """A belief as ``--prior`` spells it, if it can.
 
     >>> from priorwise import Gamma
@@ -62,7 +62,7 @@ def spelled(belief: Any) -> str:
         return repr(belief)
     parameters = inspect.signature(type(belief)).parameters
     named = [name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY]
-    parts = [f"{name}=" * (name in named) + brief(value) for name, value in arguments.items()]
+    parts = [f"{name}=" * (name in named) + figure(value) for name, value in arguments.items()]
     return f"{type(belief).__name__}({', '.join(parts)})"
 
 
@@ -83,7 +83,7 @@ def _prior(result: Result) -> str:
         listed = ", ".join(digits.chances(weights.tolist())) if len(weights) <= 8 else "as listed"
         return "equal weights" if weights.min() == weights.max() else f"weights {listed}"
     if learned := getattr(result.model, "learned", None):
-        return str(learned)
+        return _learned(learned)
     if prior is None:
         return _OWN_PRIORS.get(recipe.model, "the model's own, which is weak and has no units")
     if recipe.prior is None:
@@ -91,3 +91,16 @@ def _prior(result: Result) -> str:
         return f"{name}, the default"
     is_between = isinstance(recipe.prior, str) and "between" in recipe.prior.lower()
     return spelled(prior) + (f", from {label(recipe.prior)}" if is_between else "")
+
+
+def _learned(learned: Any) -> str:
+    """A prior that stands for many is given roughly, and one that was fitted in full."""
+    if learned.method == "ml":
+        return str(learned)
+    typical = learned.typical
+    spread = float(typical.standard_deviation()) if isinstance(typical, Normal) else None
+
+    def roughly(value: float) -> str:
+        return digits.rough(value, spread).replace(",", "")
+
+    return str(learned).replace(repr(typical), spelled(typical, roughly))

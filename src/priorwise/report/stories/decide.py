@@ -26,7 +26,10 @@ def tell(result: Result, room: Room) -> Story:
     if result.table["tied"].any():
         columns.append(shown.flags("tied"))
     table = result.table.with_row_index(_ROW).drop_nulls("action")
-    noun, advice = "share" if has_shares else "group", [_ties(table), _checked(answers)]
+    noun, advice = (
+        "share" if has_shares else "group",
+        [_ties(table), _checked(answers), _next_hint(result)],
+    )
     if table.height == 1:
         headline = _of_one(result, table, keys)
     else:
@@ -112,3 +115,10 @@ def _checked(table: pl.DataFrame) -> str:
     return (
         f"On the later rows, {average}the loss was {realised} a row, against {promised} promised."
     )
+
+
+def _next_hint(result: Result) -> str:
+    """Someone who stocks to meet demand means the next count, and not the mean count."""
+    if result.options["on"] == "next" or result.recipe.model != "count":
+        return ""
+    return "To act on the next value itself, as when ordering stock, add --on next."

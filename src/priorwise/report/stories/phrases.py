@@ -19,8 +19,10 @@ Row = Mapping[str, Any]
 def quantity(recipe: Recipe) -> str:
     """What the posterior is about, in the data's own words."""
     columns, outcome = recipe.columns, label(recipe.columns.outcome)
-    if per := columns.trials or columns.exposure:
-        return f"rate of {outcome} per {label(per)}"
+    if columns.trials is not None:
+        return f"rate of {outcome} among {label(columns.trials)}"
+    if columns.exposure is not None:
+        return f"rate of {outcome} per {label(columns.exposure)}"
     if columns.success is not None:
         return f"share of {label(columns.success)} in {outcome}"
     return {

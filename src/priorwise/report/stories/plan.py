@@ -10,6 +10,11 @@ from priorwise.report.text import label
 from priorwise.tables import Result
 from priorwise.tables.wording import counted
 
+_SCALE_OF_ONE = (
+    "This supposes that the chosen arm is used only once. Set --scale to the number of uses "
+    "times the worth of a unit of the outcome."
+)
+
 
 def tell(result: Result, room: Room) -> Story:
     shown = Excerpt.of(result.table, result.keys, room)
@@ -22,9 +27,13 @@ def tell(result: Result, room: Room) -> Story:
     )
     table, grids = result.table.drop_nulls("n"), [shown.grid(columns, legend)]
     if table.height > 1:
-        return Story(*_of_many(result, table), grids)
-    row = table.row(0, named=True)
-    return Story(*(_gather if row["n"] else _act)(result, row), grids)
+        headline, advice = _of_many(result, table)
+    else:
+        row = table.row(0, named=True)
+        headline, advice = (_gather if row["n"] else _act)(result, row)
+    if "arm" in result.options and result.options["scale"] == 1:
+        advice.append(_SCALE_OF_ONE)
+    return Story(headline, advice, grids)
 
 
 def unit_of(result: Result, plural: bool = True) -> str:
