@@ -67,6 +67,8 @@ FORMS = {
     "subtotals": CLEAN.replace("Café", "Subtotal,13,3700\nCafé")
     + "Subtotal,2,840\nTOTAL,15,4540\n",
     "totals row of a pivot table": CLEAN + "All,15,4540\n",
+    "totals row called all": CLEAN + "all ads,15,4540\n",
+    "totals row called sigma": CLEAN + "Σ,15,4540\n",
     "totals row with no name": CLEAN + ",15,4540\n",
     "totals row with no numbers": CLEAN + "Total,,\n",
     "gzip": gzip.compress(CLEAN.encode()),
@@ -102,6 +104,7 @@ def total(path, **options):
         ("g;x\na;1,234.5\na;2,000\n", 3234.5),
         ("g;x\na;0.125\na;1.250\n", 1.375),
         ("g;x\na; $-   \na;- €\na;$1.5\na;-$4\n", -2.5),
+        ("g;x\na;12,50 EUR\na;CHF 3\na;1 000 kr\n", 1015.5),
         ("g;x\na;1'234\na;1\n", 1235),
         ('g,x\na,"1,5"\na,"2,25"\n', 3.75),
         ('g,x\na,"1,23,456"\na,1\n', 123457),
@@ -194,6 +197,8 @@ def test_a_totals_row_that_counts_labels_or_averages(file):
 def test_a_totals_row_is_not_counted_when_there_are_no_groups(file):
     path = file("user,x\nann,1.5\nbob,2.25\ncy,4\nTotal,7.75\n")
     assert total(path) == pytest.approx(7.75)
+    on_top = file("user,x\nTotal,7.75\nann,1.5\nbob,2.25\ncy,3\ndi,1\n")
+    assert total(on_top) == pytest.approx(7.75)
 
 
 @pytest.mark.parametrize(

@@ -76,3 +76,17 @@ def test_a_pandas_index_names_groups():
 def test_a_database_interval_is_refused():
     with pytest.raises(pw.InputError, match='"g" of the table holds Duration'):
         pw.learn(duckdb.sql("select interval 1 day as g, 1 as x"), outcome="x", by="g")
+
+
+@pytest.mark.usefixtures("either_size")
+def test_a_totals_row_named_in_the_index_is_not_counted():
+    data = pd.DataFrame({"k": [1, 2, 4], "n": [5, 6, 9]})
+    data.loc["Total"] = data.sum()
+    assert pw.learn(data, outcome="k", trials="n").model.n == 20
+
+
+def test_a_loss_matrix_with_its_actions_in_the_index():
+    costs = pd.DataFrame({"good": [0, 1], "bad": [5, 0]}, index=["accept", "reject"])
+    study = pw.learn(pd.DataFrame({"x": ["good", "good", "bad"]}), outcome="x")
+    decision = study.decide(costs, on="next")
+    assert (decision["action"][0], decision["expected_loss"][0]) == ("reject", pytest.approx(0.6))

@@ -61,7 +61,7 @@ def page_of(result: Any, study: Study | None, command: str) -> str:
         story=story_of(result, ROOM),
         pictures=pictures,
         notes=result.notes,
-        left_out=result.left_out,
+        left_out=sum(record.left_out for record in result.inputs),
         version=__version__,
         command=command,
     )

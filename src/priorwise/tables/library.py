@@ -8,7 +8,7 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from priorwise.tables.reading.frames import wrapped
+from priorwise.tables.reading.frames import as_frame
 from priorwise.tables.reading.header import folded
 
 # Later data may bring labels that the first table's type cannot hold.
@@ -29,7 +29,7 @@ class Library:
 
     @classmethod
     def of(cls, native: Any) -> "Library":
-        frame = wrapped(native)
+        frame = as_frame(native)
         types = {folded(str(name)): dtype for name, dtype in frame.collect_schema().items()}
         library, table = frame.implementation, frame.to_native()
         if library.is_polars():

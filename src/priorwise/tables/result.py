@@ -67,12 +67,3 @@ class Result:
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.ledger.inputs
-
-    @property
-    def rows(self) -> int:
-        """The rows read, those left out and those behind a state included."""
-        return sum(record.rows for record in self.inputs)
-
-    @property
-    def left_out(self) -> int:
-        return sum(record.left_out for record in self.inputs)

@@ -32,7 +32,7 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empt
     if streams.length(stream) <= source.SMALL_BYTES:
         table = pl.concat(map(rows.parser(dict.fromkeys(layout.columns)), rows.blocks()))
         return source.in_memory(name, table, decimal=layout.decimal, notes=layout.notes)
-    check_totals = layout.may_end_in_totals
+    check_totals = layout.may_have_totals
     return Source(name, layout.columns, rows.pieces, layout.decimal, check_totals, layout.notes)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from priorwise.errors import InputError
 from priorwise.tables.reading import source
 from priorwise.tables.reading.header import literal
+from priorwise.tables.reading.labels import mentions_a_total
 from priorwise.tables.reading.source import ROW, Frame, Source, Wanted
 
 _NAME = "the table"
@@ -18,9 +19,9 @@ def read_frame(native: Any) -> Source:
     """Open a dataframe, whose rows are numbered from 0 as its library does."""
     if isinstance(native, pl.LazyFrame):
         return read_lazy(native, _NAME, first_row=0)
-    frame = wrapped(native)
+    frame = as_frame(native)
     if frame.implementation.is_spark_like():
-        frame = wrapped(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
+        frame = as_frame(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
     names = {literal(str(name)): name for name in frame.columns}
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
@@ -31,8 +32,11 @@ def read_frame(native: Any) -> Source:
         table = table.rename({names[name]: name for name in wanted})
         yield nw.maybe_reset_index(table).with_row_index(ROW)
 
-    is_small = isinstance(frame, nw.DataFrame) and len(frame) * len(names) <= source.SMALL_CELLS
-    return Source(_NAME, list(names), pieces, check_totals=is_small)
+    check_totals = isinstance(frame, nw.DataFrame) and (
+        len(frame) * len(names) <= source.SMALL_CELLS
+        or mentions_a_total(str([*frame.head(2).rows(), *frame.tail(3).rows()]))
+    )
+    return Source(_NAME, list(names), pieces, check_totals=check_totals)
 
 
 def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool = False) -> Source:
@@ -63,11 +67,9 @@ def to_polars(frame: Frame) -> pl.DataFrame:
     return pl.DataFrame([_from_pandas(column) for column in frame.iter_columns()])
 
 
-def wrapped(native: Any) -> Frame:
-    """Any library's table. The named levels of a pandas index count as columns."""
+def as_frame(native: Any) -> Frame:
     if nw.dependencies.is_pandas_dataframe(native):
-        levels = [name for name in native.index.names if name is not None and name not in native]
-        native = native.reset_index(levels) if levels else native
+        native = _with_index_as_columns(native)
     try:
         frame: Frame = nw.from_native(native)
     except nw.exceptions.DuplicateError as error:
@@ -80,6 +82,14 @@ def wrapped(native: Any) -> Frame:
             "or a Polars, pandas, PyArrow, DuckDB or Spark table."
         ) from None
     return frame
+
+
+def _with_index_as_columns(table: Any) -> Any:
+    """An index is data if it has a name or holds text: groups, actions, or "Total"."""
+    if table.index.names == [None] and table.index.dtype.kind == "O":
+        table = table.set_axis(table.index.astype(str).rename("index"))
+    levels = [name for name in table.index.names if name is not None and name not in table]
+    return table.reset_index(levels) if levels else table
 
 
 def _from_pandas(column: nw.Series[Any]) -> pl.Series:

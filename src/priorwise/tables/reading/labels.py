@@ -1,5 +1,6 @@
 """Labels: tidied once they are aggregated, never turned into numbers, sorted as read."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,6 +13,12 @@ NO = ["no", "n", "false", "f", "nein", "non", "falsch", "faux"]
 # Among labels, only these mean "no value": NA is also Namibia, and None an answer.
 NO_LABEL = ["", "n/a", "#n/a"]
 MISSING = [*NO_LABEL, "na", "n.a.", "nan", "null", "none", "<na>", "\\n", *"-–—?."]
+TOTAL_WORDS = (
+    "(?:grand |sub|sub-|sub |overall )?totals?|sum|gesamt|gesamtsumme|gesamtergebnis"
+    "|summe|insgesamt|totale|totaal|total général|total general|итого|всего|合计|合計"
+    "|overall"
+)
+ALL_WORDS = "all|Σ|∑"
 # Among more labels than this, such pairs are ids, in which case matters.
 _MOST_COMPARED = 20_000
 SPREADSHEET_ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)$"
@@ -27,6 +34,11 @@ def tidied(labels: pl.Series) -> pl.Series:
         return labels
     bare = labels.str.replace_all(r"^[\s\x00\uFEFF]+|[\s\x00]+$", "")
     return bare.str.normalize("NFC").replace("", None)
+
+
+def mentions_a_total(text: str) -> bool:
+    """Whether a row at either end of a long table makes a search for totals worth a pass."""
+    return re.search(rf"(?i)(?<!\w)(?:{TOTAL_WORDS}|{ALL_WORDS})(?!\w)", text) is not None
 
 
 def lookalikes(labels: pl.Series) -> list[str]:

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from priorwise.errors import InputError
 from priorwise.tables.reading import header, streams
+from priorwise.tables.reading.labels import mentions_a_total
 from priorwise.tables.reading.lines import head_lines, tail_lines
-from priorwise.tables.reading.totals import mentions_a_total
 from priorwise.tables.wording import listed, shown
 
 _SEPARATORS = ",;\t|"
@@ -32,7 +32,7 @@ class Layout:
     first_row: int
     has_comments: bool
     footers: list[str]
-    may_end_in_totals: bool
+    may_have_totals: bool
     notes: tuple[str, ...]
 
 
@@ -51,6 +51,7 @@ def layout_of(stream: BinaryIO, name: str, wanted: Sequence[str]) -> Layout:
     notes = header.skipped_note(rows[:top], name)
     if remarks := [shown(line) for line in footers if line[0] not in "#`"]:
         notes += (f"Skipped the text below the table in {name}: {listed(remarks)}.",)
+    outer = [*(separator.join(row) for row in rows[top + 1 : top + 3]), *tail[-3:]]
     return Layout(
         separator,
         decimal,
@@ -59,9 +60,7 @@ def layout_of(stream: BinaryIO, name: str, wanted: Sequence[str]) -> Layout:
         first_row=top + 2,
         has_comments=any(row and row[0].startswith("#") for row in rows[:top]),
         footers=footers,
-        may_end_in_totals=any(
-            mentions_a_total(line) or line.startswith((separator, "All")) for line in tail[-3:]
-        ),
+        may_have_totals=any(mentions_a_total(row) or row.startswith(separator) for row in outer),
         notes=notes,
     )
 

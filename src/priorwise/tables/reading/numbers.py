@@ -15,6 +15,8 @@ from priorwise.tables.wording import shown
 # These patterns keep to what Rust, RE2, Java and Python all read alike.
 _SPACES = " \t\r\n\xa0\u202f\u2009"
 _CURRENCY = f"[{_SPACES}]*(?:us\\$|r\\$|[$€£¥₹₩₽₺₪฿])[{_SPACES}]*"
+_CODES = "(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|brl|sek|nok|dkk|pln|czk|kr|zł|kč)"
+_CURRENCY_CODE = f"^{_CODES}[{_SPACES}]+|[{_SPACES}]+{_CODES}$"
 # A dash alone is a missing value, but beside a currency sign it is a spreadsheet's zero.
 _ACCOUNTING_ZERO = f"^(?:{_CURRENCY}-|-{_CURRENCY})$"
 _ALWAYS_THOUSANDS = " \xa0\u202f\u2009'’"
@@ -32,10 +34,11 @@ def _pattern(mark: str) -> str:
 
 
 def _bare(text: nw.Expr) -> nw.Expr:
-    """The text without case, outer spaces or a currency sign."""
+    """The text without case, outer spaces or a currency."""
     plain = text.str.to_lowercase().str.replace_all(f"^[{_SPACES}]+|[{_SPACES}]+$", "")
     plain = plain.str.replace_all(_ACCOUNTING_ZERO, "0")
-    return plain.str.replace_all(_CURRENCY, "").str.replace_all("−", "-", literal=True)
+    plain = plain.str.replace_all(f"{_CURRENCY}|{_CURRENCY_CODE}", "")
+    return plain.str.replace_all("−", "-", literal=True)
 
 
 def looks_numeric(text: nw.Expr) -> nw.Expr:

@@ -5,7 +5,6 @@ is dropped if its numbers are the sums of the others'. A company called Total is
 """
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,16 +14,13 @@ import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.labels import ALL_WORDS, TOTAL_WORDS
 from priorwise.tables.reading.numbers import as_text, is_number_type, with_parsed
 from priorwise.tables.reading.source import ROW, Frame, Reading, Source, Wanted
 from priorwise.tables.wording import counted
 
-_WORDS = (
-    "(?:grand |sub|sub-|sub |overall )?totals?|sum|gesamt|gesamtsumme|gesamtergebnis"
-    "|summe|insgesamt|totale|totaal|total général|total general|итого|всего|合计|合計"
-    "|overall"
-)
-_LABEL = f"(?i)^[ *]*(?:{_WORDS}|.+ (?:sub)?total|totals?[ :].+)[ :*]*$"
+_LABEL = f"(?i)^[ *]*(?:{TOTAL_WORDS}|.+ (?:sub)?total|totals?[ :].+)[ :*]*$"
+_ALL = f"(?i)^(?:{ALL_WORDS})(?: .*)?$"
 _MOST_COLUMNS = 40
 # A grand total, alone or above one or two levels of subtotals.
 _LEVELS = (1, 2, 3)
@@ -32,12 +28,8 @@ _LEVELS = (1, 2, 3)
 Suspects = Callable[[Frame], nw.Expr]
 
 
-def mentions_a_total(text: str) -> bool:
-    return re.search(rf"(?i)\b(?:{_WORDS})\b", text) is not None
-
-
 def names_a_total(labels: pl.Series) -> bool:
-    return labels.dtype == pl.String and labels.str.contains(f"{_LABEL}|^All$").any()
+    return labels.dtype == pl.String and labels.str.contains(f"{_LABEL}|{_ALL}").any()
 
 
 def without_totals(
@@ -96,7 +88,7 @@ def _is_data(labels: Sequence[str], values: Sequence[str], piece: Frame) -> nw.E
 def _is_unnamed(column: str, piece: Frame) -> nw.Expr:
     if piece.collect_schema()[column] != nw.String:
         return nw.col(column).is_null()
-    return nw.col(column).fill_null("All") == "All"
+    return nw.col(column).fill_null("All").str.contains(_ALL)
 
 
 @dataclass(frozen=True)
