@@ -84,6 +84,12 @@ class Discrete(Atoms):
         shifted -= np.log(exp_or_zero(shifted).sum(axis=-1, keepdims=True))
         return cls._of(values=values, log_p=frozen(shifted))
 
+    @classmethod
+    @quiet
+    def labelled(cls, labels: Array, p: Array, scores: Array | None = None) -> Self:
+        """A belief about valid labels, even if they are numbers, that keeps ``p`` as given."""
+        return cls._of(values=labels, scores=scores, log_p=frozen(np.log(p)), _memo={"p": p})
+
     def reweighted(self, log_weights: Array) -> Self:
         """The same values under other log weights, which may add batch axes."""
         return self.with_log_p(self.from_logs(self.values, log_weights).log_p)

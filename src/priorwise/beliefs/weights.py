@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, last_axis
+from priorwise.numerics.arrays import Array, last_axis, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers, require
 
 
@@ -26,7 +26,8 @@ def probabilities(name: str, weights: ArrayLike | None, count: int, of: str) -> 
         )
     total = array.sum(axis=-1)
     require(name, total, (total > 0) & np.isfinite(total), "must have a positive sum")
-    return frozen(array / last_axis(total))
+    # Weights that miss 1 only by rounding stay as they were typed.
+    return frozen(array / last_axis(where(abs(total - 1) < 1e-15, 1.0, total)))
 
 
 def frozen(array: Array) -> Array:

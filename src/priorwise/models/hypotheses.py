@@ -49,7 +49,7 @@ class HypothesesModel(LabelModel):
         values: ArrayLike | Mapping[Hashable, float] | None = None,
     ) -> None:
         names, outcomes, likelihoods = _read_table(table)
-        belief = prior_over(names, prior, "hypotheses")
+        scores = None
         if values is not None:
             scores = numbers("values", in_order("values", values, names, "hypotheses"))
             require(
@@ -58,7 +58,7 @@ class HypothesesModel(LabelModel):
                 np.shape(scores) == names.shape,
                 f"must be {len(names)}, one for each hypothesis",
             )
-            belief = belief._with(scores=scores)
+        belief = prior_over(names, prior, "hypotheses", scores)
         zeros = likelihoods.T == 0
         self._start(
             Tally(outcomes),

@@ -49,13 +49,12 @@ def _require_comparable(first: tuple[Hashable, Model], second: tuple[Hashable, M
             )
 
 
-@quiet
-def prior_over(names: Array, prior: Any, of: str) -> Discrete:
+def prior_over(names: Array, prior: Any, of: str, scores: Array | None = None) -> Discrete:
     """A belief over names, from a list of weights, a mapping, a `Discrete` or nothing."""
     if isinstance(prior, Discrete):
         prior = dict(zip(prior.values.tolist(), np.moveaxis(prior.p, -1, 0), strict=True))
     weights = in_order("prior", prior, names, of)
-    return Discrete.from_logs(names, np.log(probabilities("prior", weights, len(names), of)))
+    return Discrete.labelled(names, probabilities("prior", weights, len(names), of), scores)
 
 
 def in_order(name: str, given: Any, names: Array, of: str) -> Any:
