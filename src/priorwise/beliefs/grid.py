@@ -89,14 +89,22 @@ class Grid(Continuous):
         return Discrete.from_logs(values, np.log(masses))
 
     def mean(self) -> Real:
-        return self._apply("_moments")[0]
+        return self._remember("moments", lambda: self._apply("_moments"))[0]
 
     def variance(self) -> Real:
-        return self._apply("_moments")[1]
+        return self._remember("moments", lambda: self._apply("_moments"))[1]
 
     def _moments(self) -> tuple[Real, Real]:
-        nodes = self.nodes()
-        return nodes.mean(), nodes.variance()
+        width, first, second = np.diff(self.points), self.density[..., :-1], self.density[..., 1:]
+        mass, tilt = width * (first + second) / 2, width * width * (second - first) / 12
+        # About the heaviest cell, so that a large origin costs no digits.
+        origin = pick(self.points, mass.argmax(axis=-1))
+        middle = self.points[..., :-1] - last_axis(origin) + width / 2
+        mean = (mass * middle + tilt).sum(axis=-1)
+        gap = middle - last_axis(mean)
+        return origin + mean, (mass * (gap * gap + width * width / 12) + 2 * gap * tilt).sum(
+            axis=-1
+        )
 
     def _side(self, upper: bool) -> "_Side":
         def build() -> _Side:

@@ -30,7 +30,7 @@ def _remainder_by_difference(x: Real) -> Real:
 
 def divergence(excess: Real, log_ratio: Real) -> Real:
     """r − 1 − log r, given r − 1 and log r, without their cancellation near r = 1."""
-    u = excess / (2 + excess)
+    u = np.divide(excess, 2 + excess)
     square = u * u
     series = u * (excess - square * polynomial(square, _ARTANH))
     return where(abs(excess) < 0.1, series, excess - log_ratio)
