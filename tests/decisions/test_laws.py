@@ -1,5 +1,8 @@
 """What holds for every loss on every belief."""
 
+import contextlib
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -104,3 +107,29 @@ def test_a_change_of_units_changes_only_units(unit):
         return [pw.decide(belief, loss).action / unit for belief in beliefs for loss in losses]
 
     np.testing.assert_allclose(answers(unit), answers(1.0), rtol=1e-7)
+
+
+ROUND = (0.25, 0.5, 1, 2, 3, 4)
+FAMILIES = {
+    "beta": pw.Beta,
+    "gamma": lambda a, b: pw.Gamma(a, rate=b),
+    "student": lambda a, b: pw.StudentT(a, 0, b),
+    "beta prime": pw.BetaPrime,
+    "poisson": lambda a, b: pw.Poisson(a - 0.25),
+    "binomial": lambda a, b: pw.Binomial(int(a), min(b, 1) - 0.25 * (a > 2)),
+    "negative binomial": lambda a, b: pw.NegativeBinomial(size=a, mu=b - 0.25),
+    "beta-binomial": lambda a, b: pw.BetaBinomial(int(a * b), a, b),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_round_numbers_give_an_answer_or_say_there_is_none(family):
+    """Single beliefs stay in Python floats, which raise where arrays reach infinity."""
+    for a, b in itertools.product(ROUND, ROUND):
+        belief = FAMILIES[family](a, b)
+        assert not np.isnan([*belief.hdi(), *belief.cdf([0, 1]), belief.variance()]).any()
+        linex = [pw.LinexLoss(c) for c in (-2, -1, 2)]
+        for loss in [pw.SquareLoss(), pw.AbsoluteLoss(), pw.ZeroOneLoss(), pw.ZeroOneLoss(0.5), *linex]:
+            with contextlib.suppress(pw.NoAnswerError):
+                least = pw.decide(belief, loss).expected_loss
+                assert 0 <= least <= pw.expected_loss(belief, loss, 1) + 1e-12, (belief, loss)

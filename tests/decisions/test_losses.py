@@ -57,6 +57,7 @@ def test_ties_and_edges(belief, loss, action, least, tied):
         (pw.StudentT(1), pw.AbsoluteLoss()),
         (pw.StudentT(30), pw.LinexLoss(0.1)),
         (pw.Gamma(2, rate=1), pw.LinexLoss(-1)),
+        (pw.Gamma(2, rate=1), pw.LinexLoss(-2)),
         (pw.BetaPrime(1, 0.5), pw.LinearLoss(under=1, over=2)),
         (pw.BetaPrime(1, 5), pw.LinexLoss(-0.1)),
         (pw.NegativeBinomial(size=1, mu=5), pw.LinexLoss(-1)),
