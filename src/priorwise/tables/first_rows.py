@@ -10,7 +10,8 @@ from priorwise.tables.aggregation import Pass
 from priorwise.tables.fitting import Fit
 from priorwise.tables.gathering import Account
 from priorwise.tables.ledger import Recipe
-from priorwise.tables.measuring import Measurer, with_meanings
+from priorwise.tables.meanings import meanings_of, with_meanings
+from priorwise.tables.measuring import Measurer
 from priorwise.tables.reading import labels, open_source
 from priorwise.tables.reading.frames import to_polars
 
@@ -33,10 +34,10 @@ def first_rows(account: Account, fit: Fit, limit: int) -> pl.DataFrame | None:
 def _first_of(table: Any, recipe: Recipe, limit: int) -> pl.DataFrame | None:
     """None for a database or Spark, whose rows have no order and are never collected."""
     columns, entry = recipe.columns, recipe.entry
-    measurer = Measurer(columns, recipe.reading, recipe.outcomes, success_is_known=True)
     with ExitStack() as files:
         source = open_source(table, list(columns.names.values()), recipe.reading, files)
-        source = measurer.without_totals(source) if source.check_totals else source
+        if source.check_totals:
+            source = Measurer(columns, recipe.reading).without_totals(source)
         reader = Pass(source, columns, entry, recipe.reading)
         piece = next(reader.prepared())
         if isinstance(piece, nw.LazyFrame):
@@ -45,8 +46,7 @@ def _first_of(table: Any, recipe: Recipe, limit: int) -> pl.DataFrame | None:
         rows = to_polars(piece.select(*columns.keys, *roles).drop_nulls(roles).head(limit))
         if entry.outcomes != "numbers":
             read = rows["outcome"].unique()
-            rows = with_meanings(
-                rows, read, recipe.as_outcomes(measurer.meanings(reader, entry, read))
-            )
+            meanings = meanings_of(read, reader, entry, recipe.outcomes)
+            rows = with_meanings(rows, read, recipe.as_outcomes(meanings))
     ones = {role: pl.lit(1.0) for role in ("size", "weight") if role not in roles}
     return rows.with_columns((labels.tidied(rows[key]) for key in columns.keys), **ones)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from priorwise import models, notation
+from priorwise import notation
 from priorwise.errors import InputError
 from priorwise.tables import limits
-from priorwise.tables.columns import Columns
 from priorwise.tables.draws import DrawsModel
 from priorwise.tables.ledger import Ledger, Recipe
+from priorwise.tables.priors import blank_model, learns_from_frequencies, prior_of
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.header import folded
 from priorwise.tables.statistics import Sample, Statistics, Tally
@@ -21,7 +21,6 @@ from priorwise.tables.wording import counted, listed, shown
 
 _RARE = 0.05
 _FEW_TRIALS = 20
-_WITHOUT_PRIOR = ("count", "revenue", "draws")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Fit:
 
 def fit(ledger: Ledger) -> Fit:
     recipe, statistics = ledger.recipe, ledger.statistics.in_order()
-    prior = _prior(recipe)
+    prior = prior_of(recipe)
     notes: tuple[str, ...]
     if isinstance(statistics, Tally):
         keys, model, n = _fit_tally(recipe, statistics, prior)
@@ -71,7 +70,7 @@ def fit(ledger: Ledger) -> Fit:
         table, weights, notes = _per_member(recipe, statistics.table)
         keys, n = (table.select(statistics.keys), table.select(recipe.entry.n).to_series())
         totals = {t.name: t.to_numpy() for t in table.select(**recipe.entry.totals)}
-        model = _blank_model(recipe, prior).update(**totals)
+        model = blank_model(recipe, prior).update(**totals)
     if isinstance(prior, notation.LearnPrior):
         if not recipe.columns.by:
             raise InputError(
@@ -84,46 +83,6 @@ def fit(ledger: Ledger) -> Fit:
     fitted = Fit(groups, model, _whole_if_it_is(n.alias("n")), notes)
     notes += _unnamed_note(groups) + _rare_note(recipe, statistics, fitted)
     return Fit(groups, model, fitted.n, notes)
-
-
-def check_prior(recipe: Recipe) -> None:
-    """Refuse a prior that the model cannot take, before much is read or any is saved."""
-    prior = _prior(recipe)
-    if isinstance(prior, notation.LearnPrior):
-        if not issubclass(recipe.entry.kind, Tally) and recipe.entry.terms:
-            return
-        raise InputError(
-            f"The {recipe.model} model cannot learn its prior from these data. That needs "
-            "successes, events (--model poisson or exponential) or estimates with --se."
-        )
-    if recipe.model not in ("categorical", "draws"):
-        _blank_model(recipe, prior)
-
-
-def learns_from_frequencies(prior: Any, columns: Columns) -> bool:
-    learns = isinstance(prior, str) and folded(prior).startswith("learn")
-    return learns and columns.count is not None
-
-
-def _family(recipe: Recipe) -> Any:
-    return getattr(models, f"{recipe.model.capitalize()}Model")
-
-
-def _prior(recipe: Recipe) -> Any:
-    if recipe.prior is not None and recipe.model in _WITHOUT_PRIOR:
-        remedy = ", or give another --model" if recipe.chosen else ""
-        raise InputError(f"The {recipe.model} model takes no --prior. Leave it out{remedy}.")
-    if isinstance(recipe.prior, str):
-        return notation.parse_prior(recipe.prior, _family(recipe))
-    return recipe.prior
-
-
-def _blank_model(recipe: Recipe, prior: Any, **settings: Any) -> Any:
-    if recipe.hypotheses is not None:
-        settings = recipe.hypotheses.arguments()
-    if prior is not None and not isinstance(prior, notation.LearnPrior):
-        settings["prior"] = prior
-    return _family(recipe)(**settings)
 
 
 def _per_member(recipe: Recipe, table: pl.DataFrame) -> tuple[pl.DataFrame, Any, Any]:
@@ -161,7 +120,7 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
         column = rows["outcome"].replace_strict(spelled, range(len(outcomes)))
         counts[column.to_numpy(), rows["member"].to_numpy()] = rows["count"].to_numpy()
     settings = {"labels": outcomes} if recipe.model == "categorical" else {}
-    model = _blank_model(recipe, prior, **settings)
+    model = blank_model(recipe, prior, **settings)
     try:
         model = model.update(counts=dict(zip(outcomes, counts, strict=True)))
     except InputError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from priorwise.errors import InputError
-from priorwise.tables import choice, fitting, inputs
+from priorwise.tables import choice, inputs, priors
 from priorwise.tables.aggregation import Progress
 from priorwise.tables.catalogue import entry_for
 from priorwise.tables.inputs import Input
@@ -72,7 +72,7 @@ def gather(
     saved = [_conformed(ledger, recipe) for ledger in saved + [s for _, s in states]]
     earlier, new = (combined(part) if part else None for part in (saved, fresh))
     whole = combined([part for part in (earlier, new) if part])
-    fitting.check_prior(whole.recipe)
+    priors.check_prior(whole.recipe)
     notes = (*(known.notes if known else ()), *notes, *reader.notes)
     if before and not reader.is_open and whole.recipe.model != recipe.model:
         notes += (f"The model is now {whole.recipe.model}: it was {recipe.model}.",)

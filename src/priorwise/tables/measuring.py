@@ -11,6 +11,7 @@ from priorwise.tables import choice
 from priorwise.tables.aggregation import Pass, Progress
 from priorwise.tables.catalogue import Entry, entry_for
 from priorwise.tables.columns import Columns
+from priorwise.tables.meanings import are_yes_or_no, meanings_of, with_meanings
 from priorwise.tables.reading import labels, totals
 from priorwise.tables.reading.frames import to_polars
 from priorwise.tables.reading.header import find_column
@@ -18,13 +19,9 @@ from priorwise.tables.reading.numbers import as_text, looks_numeric
 from priorwise.tables.reading.source import Reading, Source
 from priorwise.tables.rules import CellError
 from priorwise.tables.statistics import Statistics, Sums, Tally
-from priorwise.tables.wording import choices_hint, counted, listed, nearest, shown
+from priorwise.tables.wording import counted, listed, shown
 
 _SAMPLE = 10_000
-_NOT_YES_OR_NO = (
-    "is neither yes nor no. Name the label that counts as a success with --success, "
-    "or the column of trials with --trials."
-)
 
 
 @dataclass(frozen=True)
@@ -96,11 +93,11 @@ class Measurer:
         if entry.outcomes != "numbers":
             read = statistics.table["outcome"].unique()
             text = labels.as_text(labels.tidied(read))
-            if choose and _are_yes_or_no(text).all():
+            if choose and are_yes_or_no(text).all():
                 entry = entry_for("binomial", self.columns)
             elif choose and labels.truth(text).n_unique() == 3:
                 notes += (self._stray_labels_note(text),)
-            meanings = self.meanings(reader, entry, read)
+            meanings = meanings_of(read, reader, entry, self.outcomes, self.success_is_known)
             statistics = _interpreted(reader, statistics, read, meanings)
         elif type(statistics) is Tally:
             statistics = _without_missing(statistics)
@@ -124,49 +121,12 @@ class Measurer:
         )
 
     def _stray_labels_note(self, text: pl.Series) -> str:
-        strays = text.filter(~_are_yes_or_no(text)).sort()
+        strays = text.filter(~are_yes_or_no(text)).sort()
         return (
             f"{shown(self.columns.outcome)} holds yes and no but also "
             f"{listed([shown(s) for s in strays[:5]], len(strays))}, so each label is "
             "a category. For a success rate, name the label with --success."
         )
-
-    def meanings(self, reader: Pass, entry: Entry, read: pl.Series) -> pl.Series:
-        """What each label stands for: a tidy label, or 1 or 0. Null if it is missing."""
-        text = labels.as_text(labels.tidied(read))
-
-        def refuse(wrong: pl.Series, fault: str) -> None:
-            if wrong.any():
-                raise reader.label_error(read.filter(wrong).sort()[0], fault)
-
-        is_error = text.str.contains(labels.SPREADSHEET_ERROR)
-        refuse(is_error, "is a spreadsheet error. Correct it, or leave the cell empty.")
-        missing = labels.is_among(text, labels.MISSING)
-        if self.outcomes is not None:
-            known = labels.as_listed(text, self.outcomes)
-            unknown = known.is_null() & ~missing
-            if unknown.any():
-                hint = choices_hint(text.filter(unknown).min(), self.outcomes, "outcomes")  # type: ignore[arg-type]
-                refuse(unknown, f"is not an outcome of the hypotheses. {hint}")
-            return known
-        if entry.outcomes == "labels":
-            return text.set(labels.is_among(text, labels.NO_LABEL), None)
-        if self.columns.success is None:
-            refuse(~_are_yes_or_no(text), _NOT_YES_OR_NO)
-            return labels.truth(text)
-        success = labels.as_listed(text, [self.columns.success]).is_not_null()
-        if not success.any():
-            self._doubt_success(text.filter(~missing).sort().to_list(), reader.source)
-        return success.cast(pl.Float64).set(missing & ~success, None)
-
-    def _doubt_success(self, others: list[str], source: Source) -> None:
-        success = self.columns.success or ""
-        if not self.success_is_known and (len(others) > 1 or nearest(success, others)):
-            raise InputError(
-                f"--success {shown(success)} is never in column "
-                f"{shown(self.columns.outcome)} of {source.name}. "
-                + choices_hint(success, others, "labels")
-            )
 
 
 def _column(name: str, source: Source) -> str:
@@ -188,16 +148,6 @@ def _holds_numbers(source: Source, column: str) -> bool:
         if size:
             return bool(2 * numbers >= size)
     return True
-
-
-def _are_yes_or_no(text: pl.Series) -> pl.Series:
-    return labels.truth(text).is_not_null() | labels.is_among(text, labels.MISSING)
-
-
-def with_meanings(rows: pl.DataFrame, read: pl.Series, meanings: pl.Series) -> pl.DataFrame:
-    meaning = pl.DataFrame({"outcome": read, "meaning": meanings})
-    rows = rows.join(meaning, on="outcome", how="left", nulls_equal=True, maintain_order="left")
-    return rows.with_columns(outcome="meaning").drop("meaning")
 
 
 def _interpreted(

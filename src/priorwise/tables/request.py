@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from priorwise.errors import InputError
-from priorwise.tables import agreement, fitting
+from priorwise.tables import agreement, priors
 from priorwise.tables.catalogue import entry_for, model_of_flags
 from priorwise.tables.columns import Columns
 from priorwise.tables.given import read_hypotheses
@@ -71,7 +71,7 @@ class Request:
         hypotheses, notes = (None, ()) if given is None else read_hypotheses(given, self.reading)
         recipe = self._continuing(states, hypotheses) if states else self._starting(hypotheses)
         if not recipe.chosen:
-            fitting.check_prior(recipe)
+            priors.check_prior(recipe)
         return recipe, notes
 
     def _starting(self, hypotheses: Any) -> Recipe:
@@ -82,7 +82,7 @@ class Request:
         if model == "hypotheses" and hypotheses is None:
             raise InputError("Give the table of hypotheses with --hypotheses FILE.")
         entry = entry_for(model or _OPEN_CHOICE, columns)
-        if fitting.learns_from_frequencies(self.prior, columns) and not columns.by:
+        if priors.learns_from_frequencies(self.prior, columns) and not columns.by:
             described = [name for role, name in columns.roles.items() if role != "weight"]
             columns = replace(columns, by=tuple(described))
         return Recipe(columns, entry.model, not model, self.prior, hypotheses, self.reading)

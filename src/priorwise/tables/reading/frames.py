@@ -50,7 +50,7 @@ def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool 
             first = next(batches, None)
             yield nw.from_native(query.clear().collect() if first is None else first)
             yield from map(nw.from_native, batches)
-        except (pl.exceptions.PolarsError, OSError) as error:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise InputError(f"{name} cannot be read: {error}") from None
 
     columns = rows.collect_schema().names()

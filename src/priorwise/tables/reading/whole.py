@@ -81,7 +81,7 @@ def read_table(
         cells = _without_empty_end(cells)
     rows = cells[ROW]
     typed = pl.DataFrame(
-        _numbers(cells[column], rows, source, reading, fractions=rest_are_numbers)
+        _numbers(cells[column], rows, source, reading, is_stated=rest_are_numbers)
         if column not in text
         and (asked.get(column) in numbers or _is_numeric(cells[column], rest_are_numbers))
         else _labels(cells[column], source)
@@ -130,19 +130,20 @@ def _is_numeric(cells: pl.Series, expected: bool) -> bool:
 
 
 def _numbers(
-    cells: pl.Series, rows: pl.Series, source: Source, reading: Reading, fractions: bool
+    cells: pl.Series, rows: pl.Series, source: Source, reading: Reading, is_stated: bool
 ) -> pl.Series:
+    """Numbers that state a problem, unlike data, may be fractions and may not be left out."""
     reader = NumberReader.of(source, cells.name, reading)
     numbers = to_polars(reader.read(nw.from_native(cells.to_frame("x")), "x", "x"))["x"]
-    if fractions and cells.dtype == pl.String:
+    if is_stated and cells.dtype == pl.String:
         parts = cells.str.extract_groups(_FRACTION).struct.unnest().cast(pl.Float64)
         numbers = (parts["top"] / parts["bottom"]).fill_null(numbers)
     unreadable = numbers.is_infinite().arg_true()
     if len(unreadable):
-        first = unreadable[0]
+        first, remedy = unreadable[0], "Correct it" + ("" if is_stated else ", or leave it empty")
         raise InputError(
             f"{source.name}, row {rows[first]:,}: {shown(cells[first])} in column "
-            f"{shown(cells.name)} is not a finite number. Correct it, or leave it empty."
+            f"{shown(cells.name)} is not a finite number. {remedy}."
         )
     return numbers.alias(cells.name)
 
