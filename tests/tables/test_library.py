@@ -46,6 +46,11 @@ def test_pyarrow_text(dtype):
     assert (labels.type, labels.to_pylist()) == (dtype, ["a", "b"])
 
 
+def test_pyarrow_categories_that_are_numbers():
+    data = pa.table({"g": pa.array([10, 9]).dictionary_encode(), "x": [1, 0]})
+    assert pw.learn(data, outcome="x", by="g").summary()["g"].to_pylist() == [9, 10]
+
+
 def test_numbered_outcomes_stay_numbers():
     study = pw.learn(pd.DataFrame({"stars": [10, 2, 2]}), outcome="stars", model="categorical")
     assert study.predict()["outcome"].tolist() == [2, 10]

@@ -37,6 +37,14 @@ def test_a_late_accent_in_an_old_encoding(file):
     assert study.groups["g"].to_list() == ["Café Zürich", "a"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_character_across_the_end_of_the_sample(encoding, file, monkeypatch):
+    path = file(("g,x\n" + "日本é,1\n" * 40).encode(encoding))
+    for size in range(200, 212, 2):
+        monkeypatch.setattr(streams, "HEAD_BYTES", size)
+        assert pw.learn(path, outcome="x", by="g").groups["g"].to_list() == ["日本é"]
+
+
 def test_a_column_keeps_one_decimal_mark(file):
     with pytest.raises(pw.InputError, match=f"row {ROWS + 2:,}: 2.5 .* decimal comma"):
         pw.learn(file("g;x\n" + "a;1,5\n" * ROWS + "a;2.5\n"), outcome="x")

@@ -11,8 +11,14 @@ import polars as pl
 from priorwise.tables.reading.frames import as_frame
 from priorwise.tables.reading.header import folded
 
-# Later data may bring labels that the first table's type cannot hold.
-_DOES_NOT_FIT = (ArithmeticError, TypeError, ValueError, pl.exceptions.PolarsError)
+# Later data may bring labels that the first table's type cannot hold, and PyArrow lacks some casts.
+_DOES_NOT_FIT = (
+    ArithmeticError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+    pl.exceptions.PolarsError,
+)
 
 
 @dataclass(frozen=True)

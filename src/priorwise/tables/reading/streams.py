@@ -142,7 +142,7 @@ def _encoding(stream: BinaryIO, name: str, reading: Reading) -> tuple[str, tuple
 def _first_block_beyond_ascii(stream: BinaryIO) -> bytes:
     """A file's first accent may come late. UTF-16 shows at once, by its zero bytes."""
     stream.seek(0)
-    while block := stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES):
+    while block := stream.read(HEAD_BYTES):
         if not block.isascii() or b"\0" in block[:2]:
-            return block
+            return block + stream.readline(HEAD_BYTES)
     return b""
