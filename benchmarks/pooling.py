@@ -87,34 +87,50 @@ def rat_tumours():
     return "71 simulated experiments", rng.binomial(rats, rng.beta(2.3, 14, 71)), rats
 
 
-def rats_race():
+def rats_races():
     label, tumours, rats = rat_tumours()
 
     @functools.cache
-    def compiled():
-        import nutpie
+    def pymc_model():
         import pymc as pm
 
-        logging.getLogger("pymc").setLevel(logging.ERROR)
+        logging.disable(logging.INFO)
         with pm.Model() as model:
             mean, spread = pm.Beta("mean", 0.5, 0.5), pm.Exponential("spread", 1)
             a, b = 1 / (spread**2 * (1 - mean)), 1 / (spread**2 * mean)
             pm.Binomial("seen", rats, pm.Beta("rate", a, b, shape=len(rats)), observed=tumours)
-        sampler = nutpie.compile_pymc_model(model)
+        return model
+
+    def by_pymc():
+        import pymc as pm
+
+        options = {"nuts_sampler": "nutpie", "progressbar": False, "random_seed": 0}
+        return pm.sample(1000, chains=4, model=pymc_model(), **options)
+
+    @functools.cache
+    def compiled():
+        import nutpie
+
+        sampler = nutpie.compile_pymc_model(pymc_model())
         return functools.partial(nutpie.sample, sampler, draws=1000, chains=4, progress_bar=False)
 
-    def sampled():
-        draws = compiled()(seed=0).posterior["rate"].to_numpy().reshape(-1, len(rats))
+    def summarised(sample):
+        draws = sample().posterior["rate"].to_numpy().reshape(-1, len(rats))
         return np.array([draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0)])
 
-    return Race(
-        f"hierarchical means and intervals, {label}",
-        lambda: summary(pw.BinomialModel().update(successes=tumours, trials=rats)),
-        "PyMC and nutpie, compiled, 4,000 draws",
-        sampled,
-        target=30,
-        error=lambda ours, theirs: f"{abs(ours - theirs).max():.0e} (the peer's noise)",
-    )
+    peers = {
+        "a warm `pm.sample` with nutpie": by_pymc,
+        "nutpie's sampling alone": lambda: compiled()(seed=0),
+    }
+    for name, sample in peers.items():
+        yield Race(
+            f"hierarchical means and intervals, {label}",
+            lambda: summary(pw.BinomialModel().update(successes=tumours, trials=rats)),
+            f"{name}, 4,000 draws",
+            functools.partial(summarised, sample),
+            target=30,
+            error=lambda ours, theirs: f"{abs(ours - theirs).max():.0e} (the peer's noise)",
+        )
 
 
 def stocking_race(groups=10_000, fitted=100):
@@ -155,5 +171,5 @@ def races() -> Iterator[Race]:
     exposure = 10 ** rng.uniform(-1, 2, GROUPS)
     events = rng.poisson(exposure * rng.gamma(2, 0.5, GROUPS))
     yield hierarchical_race("Poisson", pw.PoissonModel().update(events=events, exposure=exposure))
-    yield rats_race()
+    yield from rats_races()
     yield stocking_race()

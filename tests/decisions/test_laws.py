@@ -129,7 +129,13 @@ def test_round_numbers_give_an_answer_or_say_there_is_none(family):
         belief = FAMILIES[family](a, b)
         assert not np.isnan([*belief.hdi(), *belief.cdf([0, 1]), belief.variance()]).any()
         linex = [pw.LinexLoss(c) for c in (-2, -1, 2)]
-        for loss in [pw.SquareLoss(), pw.AbsoluteLoss(), pw.ZeroOneLoss(), pw.ZeroOneLoss(0.5), *linex]:
+        for loss in [
+            pw.SquareLoss(),
+            pw.AbsoluteLoss(),
+            pw.ZeroOneLoss(),
+            pw.ZeroOneLoss(0.5),
+            *linex,
+        ]:
             with contextlib.suppress(pw.NoAnswerError):
                 least = pw.decide(belief, loss).expected_loss
                 assert 0 <= least <= pw.expected_loss(belief, loss, 1) + 1e-12, (belief, loss)

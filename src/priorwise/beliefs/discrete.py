@@ -81,8 +81,11 @@ class Discrete(Atoms):
     def from_logs(cls, values: Array, log_weights: Array) -> Self:
         """A belief from log weights, for values that are known to be valid."""
         shifted = log_weights - last_axis(log_weights.max(axis=-1))
-        shifted -= np.log(exp_or_zero(shifted).sum(axis=-1, keepdims=True))
-        return cls._of(values=values, log_p=frozen(shifted))
+        p = exp_or_zero(shifted)
+        total = p.sum(axis=-1, keepdims=True)
+        p /= total
+        shifted -= np.log(total)
+        return cls._of(values=values, log_p=frozen(shifted), _memo={"p": frozen(p)})
 
     @classmethod
     @quiet
@@ -92,12 +95,16 @@ class Discrete(Atoms):
 
     def reweighted(self, log_weights: Array) -> Self:
         """The same values under other log weights, which may add batch axes."""
-        return self.with_log_p(self.from_logs(self.values, log_weights).log_p)
+        normalised = self.from_logs(self.values, log_weights)
+        return self.with_log_p(normalised.log_p, normalised.p)
 
-    def with_log_p(self, log_p: Array) -> Self:
+    def with_log_p(self, log_p: Array, p: Array | None = None) -> Self:
         """The same values under log probabilities that are already normalised."""
         values = self.values if self.values.ndim == 1 else np.broadcast_to(self.values, log_p.shape)
-        return self._with(values=values, log_p=frozen(log_p))
+        belief = self._with(values=values, log_p=frozen(log_p))
+        if p is not None:
+            belief._remember("p", lambda: p)
+        return belief
 
     @property
     def p(self) -> Array:
