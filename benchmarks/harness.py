@@ -9,7 +9,7 @@ import numpy as np
 
 PLAIN = 1 / 1.2  # the target where both sides are a few array operations
 ROUNDS = 5
-ENOUGH_SECONDS = 4.0
+ENOUGH_SECONDS = 3.0
 
 
 @dataclass(frozen=True)

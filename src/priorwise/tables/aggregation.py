@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -31,6 +32,7 @@ from priorwise.tables.wording import shown
 Progress = Callable[[str, int], None]
 
 _EVERYTHING = "everything"
+_WHOLE_TERM = 1e8  # a batch of these sums to less than 2⁵³
 _AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
 
 
@@ -200,17 +202,23 @@ class Pass:
             rows = rows.with_columns(**step)
         by = labelled or [_EVERYTHING]
         if isinstance(rows, nw.DataFrame):
-            table = grouping.aggregated(rows, by, per_group, self._is_exact)
+            table = grouping.aggregated(rows, by, per_group, self._is_exact(rows))
         else:
             query = rows.group_by(by, drop_null_keys=False).agg(per_group)
             table = self._read_audit(to_polars(query))
         numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
         return table.drop(_EVERYTHING, strict=False).with_columns(numbers)
 
-    @property
-    def _is_exact(self) -> bool:
+    def _is_exact(self, rows: "nw.DataFrame[Any]") -> bool:
         """Whether only whole numbers are added, so that their order cannot matter."""
-        return self.entry.kind is Tally or self.entry.model == "binomial"
+        if self.entry.kind is Tally or self.entry.model == "binomial":
+            return True
+        worth_a_look = rows.implementation.is_polars() and len(rows) >= source.PIECE_ROWS
+        if self.entry.kind is not Sums or not worth_a_look:
+            return False
+        terms = [nw.col(name) for name in self.entry.terms]
+        whole = [((term.floor() == term) & (term.abs() < _WHOLE_TERM)).all() for term in terms]
+        return all(rows.select(whole).row(0))
 
     def _sample(self, rows: Frame, weighted: bool) -> Sample:
         flags = [name for name in _AUDIT if name in rows.columns]

@@ -12,6 +12,7 @@ from priorwise.tables.reading.frames import to_polars
 _MANY_GROUPS = 20_000
 _SAMPLE = 200_000
 _LONG_BATCH = 22_000_000
+_PARTS = 64
 _ROW_BITS = 1 << 32
 
 
@@ -38,17 +39,28 @@ def aggregated(
     """``exact`` says that only whole numbers are added, so order cannot matter."""
     if not rows.implementation.is_polars():
         return to_polars(rows.group_by(*keys, drop_null_keys=False).agg(columns))
+    table = rows.to_polars()
+    many = len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS
+    if many and not exact:
+        return _by_parts(table, keys, columns)
+    numbered = all(table[key].dtype.is_numeric() for key in keys)
+    if many and not numbered and (found := _by_hash(table, keys, columns)) is not None:
+        return found
     # Streaming is quicker, but adds in whatever order its threads finish.
-    engine = "streaming" if exact else "in-memory"
-    if len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS:
-        table = _by_hash(rows.to_polars(), keys, columns, engine)
-        if table is not None:
-            return table
-    return to_polars(rows.lazy().group_by(*keys).agg(columns).collect(engine=engine))
+    query = rows.lazy().group_by(*keys).agg(columns)
+    return to_polars(query.collect(engine="streaming" if exact else "in-memory"))
+
+
+def _by_parts(rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]) -> pl.DataFrame:
+    """Reduce a share of the groups at a time, which fits the cache and keeps rows in order."""
+    share = (_hash(keys, seed=0) % _PARTS).cast(pl.UInt8)
+    parts = rows.with_columns(part=share).partition_by("part", include_key=False)
+    queries = [nw.from_native(part.lazy()).group_by(*keys).agg(columns) for part in parts]
+    return pl.concat(pl.collect_all([query.to_native() for query in queries], engine="in-memory"))
 
 
 def _by_hash(
-    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr], engine: str
+    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]
 ) -> pl.DataFrame | None:
     """Group by a 64-bit hash of the labels, which takes a third of the time.
 
@@ -62,7 +74,7 @@ def _by_hash(
     query = (
         nw.from_native(hashed).group_by("code").agg(*columns, lowest=mark.min(), highest=mark.max())
     )
-    table = to_polars(query.collect(engine=engine))
+    table = to_polars(query.collect(engine="streaming"))
     if (table["lowest"] // _ROW_BITS != table["highest"] // _ROW_BITS).any():
         return None
     labels = rows.select(keys)[table["lowest"] % _ROW_BITS]

@@ -106,6 +106,8 @@ def in_order(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     for column in columns:
         if table[column].dtype == pl.String:
             numbers = table[column].cast(pl.Float64, strict=False)
+            if len(columns) == 1 and numbers.filter(numbers.is_finite()).n_unique() == len(numbers):
+                return table[numbers.arg_sort()]  # ids: one key sorts four times sooner than two
             if numbers.null_count() < len(numbers):
                 order.append(pl.when(numbers.is_finite()).then(numbers))
         order.append(pl.col(column))
