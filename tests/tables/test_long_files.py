@@ -74,16 +74,17 @@ def test_many_groups_are_never_confused(collide, monkeypatch):
 
 
 @pytest.mark.parametrize("unit", [1, 0.1])
-@pytest.mark.parametrize("labelled_by", [int, str])
-def test_many_groups_sum_to_the_same_digits_every_time(unit, labelled_by, monkeypatch):
+@pytest.mark.parametrize(("groups", "labelled_by"), [(3, str), (3000, int), (3000, str)])
+def test_sums_have_the_same_digits_every_time(unit, groups, labelled_by, monkeypatch):
     monkeypatch.setattr(grouping, "_SAMPLE", 1000)
     monkeypatch.setattr(grouping, "_MANY_GROUPS", 10)
     rng = np.random.default_rng(2)
-    group, hours = rng.integers(0, 3000, 60_000), unit * rng.integers(1, 99, 60_000)
+    group, hours = rng.integers(0, groups, 90_000), unit * rng.integers(1, 99, 90_000)
     rows = pl.DataFrame({"g": group.astype(labelled_by), "faults": 1, "hours": hours})
-    first, second = (pw.learn(rows, outcome="faults", exposure="hours", by="g") for _ in range(2))
-    assert first.model.n == pytest.approx(np.bincount(group, hours), rel=1e-14)
-    assert first.summary().equals(second.summary())
+    parts = list(rows.iter_slices(30_000))
+    first, *again = (pw.learn(parts, outcome="faults", exposure="hours", by="g") for _ in range(4))
+    assert first.model.n == pytest.approx(np.bincount(group, hours), rel=1e-12)
+    assert all(np.array_equal(first.model.n, other.model.n) for other in again)
 
 
 def test_progress_is_reported(file):

@@ -12,6 +12,7 @@ from priorwise.tables.reading.frames import to_polars
 _MANY_GROUPS = 20_000
 _SAMPLE = 200_000
 _LONG_BATCH = 22_000_000
+_ORDERED = "ordered"
 _PARTS = 64
 _ROW_BITS = 1 << 32
 
@@ -43,20 +44,32 @@ def aggregated(
     many = len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS
     if many and not exact:
         return _by_parts(table, keys, columns)
+    if not exact:
+        return _in_row_order(table, keys, columns).collect(engine="in-memory").drop(_ORDERED)
     numbered = all(table[key].dtype.is_numeric() for key in keys)
     if many and not numbered and (found := _by_hash(table, keys, columns)) is not None:
         return found
-    # Streaming is quicker, but adds in whatever order its threads finish.
-    query = rows.lazy().group_by(*keys).agg(columns)
-    return to_polars(query.collect(engine="streaming" if exact else "in-memory"))
+    return to_polars(rows.lazy().group_by(*keys).agg(columns).collect(engine="streaming"))
+
+
+def _in_row_order(
+    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]
+) -> pl.LazyFrame:
+    """A query that gives the same digits every time.
+
+    Polars streams plain sums, whatever the engine, and adds them in the order its
+    threads finish. Asking for a variance too stops that.
+    """
+    grouped = nw.from_native(rows.lazy()).group_by(*keys)
+    return grouped.agg(*columns, nw.col("outcome").var().alias(_ORDERED)).to_native()
 
 
 def _by_parts(rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]) -> pl.DataFrame:
     """Reduce a share of the groups at a time, which fits the cache and keeps rows in order."""
     share = (_hash(keys, seed=0) % _PARTS).cast(pl.UInt8)
     parts = rows.with_columns(part=share).partition_by("part", include_key=False)
-    queries = [nw.from_native(part.lazy()).group_by(*keys).agg(columns) for part in parts]
-    return pl.concat(pl.collect_all([query.to_native() for query in queries], engine="in-memory"))
+    queries = [_in_row_order(part, keys, columns) for part in parts]
+    return pl.concat(pl.collect_all(queries, engine="in-memory")).drop(_ORDERED)
 
 
 def _by_hash(

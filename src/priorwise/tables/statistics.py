@@ -7,7 +7,6 @@ Narwhals expressions, run by the source's engine. Merges are Polars, on their re
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import narwhals as nw
 import polars as pl
@@ -38,9 +37,8 @@ class Statistics:
         tables = [self.table, *(other.table for other in others)]
         for column in self.labelled:
             tables = labels.of_one_type(tables, column)
-        # Streaming is quicker, but adds in any order. With two terms, that cannot show.
-        engine: Literal["streaming", "in-memory"] = "streaming" if len(tables) == 2 else "in-memory"
-        return replace(self, table=self._combine(pl.concat(tables).lazy()).collect(engine=engine))
+        merged = self._combine(pl.concat(tables).lazy())
+        return replace(self, table=merged.collect(engine="in-memory"))
 
     def tidied(self) -> "Statistics":
         """With labels that differ only in spaces or Unicode form made one."""
@@ -62,7 +60,9 @@ class Statistics:
     def _grouped(self, rows: pl.LazyFrame, *columns: pl.Expr) -> pl.LazyFrame:
         if not self.labelled:
             return rows.select(*columns)
-        return rows.group_by(self.labelled).agg(*columns)
+        # With a variance among them, Polars adds the sums in row order, not as threads finish.
+        ordered = pl.nth(-1).var().alias("ordered")
+        return rows.group_by(self.labelled).agg(*columns, ordered).drop("ordered")
 
 
 class Sums(Statistics):
