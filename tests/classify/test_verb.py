@@ -48,7 +48,9 @@ def test_files_give_what_typed_rows_do(run):
         }
     )
     assert_frame_equal(result.table, expected, rel_tol=1e-10)
-    assert (result.keys, result.rows, result.left_out) == (("id",), 10, 1)
+    assert result.keys == ("id",)
+    assert sum(record.rows for record in result.inputs) == 10
+    assert [record.left_out for record in result.inputs] == [1, 0]
     assert (result.numeric_features, result.label_features) == (("amount",), ("shop",))
     assert result.shares == pytest.approx({"no": 0.5, "yes": 0.5})
 

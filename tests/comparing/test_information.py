@@ -64,7 +64,7 @@ def test_two_outcomes_and_numeric_values(n):
         (pw.NormalModel().update(estimate=1, standard_error=3), lambda n: n / (n + 1)),
         (pw.NormalModel().update([1, 2, 4, 0]), lambda n: n / (n + 4)),
     ],
-    ids=repr,
+    ids=lambda item: "" if callable(item) else repr(item),
 )
 def test_square_loss_saves_the_variance_of_the_next_mean(model, share):
     expect = model.posterior.variance() * share(SIZES)

@@ -54,15 +54,6 @@ class Classification:
     def options(self) -> Mapping[str, Any]:
         return {"loss": self.loss, "method": self.method}
 
-    @property
-    def rows(self) -> int:
-        """The rows read from both tables, those left out included."""
-        return sum(record.rows for record in self.inputs)
-
-    @property
-    def left_out(self) -> int:
-        return sum(record.left_out for record in self.inputs)
-
 
 def classify_tables(
     train: Any,
