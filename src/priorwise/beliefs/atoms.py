@@ -200,7 +200,7 @@ class Atoms(Massed):
         values = self._ladder().values
         if values.shape[-1] > MAX_LANDMARKS:
             levels = np.linspace(0, 1, MAX_LANDMARKS)
-            return np.asarray((self[..., None] if self.batch_shape else self).icdf(levels))
+            return np.asarray(self._wide().icdf(levels))
         return np.broadcast_to(values, (*self.batch_shape, values.shape[-1]))
 
     def to_scipy(self) -> Any:

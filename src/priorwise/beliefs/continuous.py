@@ -41,7 +41,7 @@ class Continuous(Univariate):
 
     def _quantiles(self, below: Array, above: Array) -> Array:
         """Each member's quantiles at a list of levels, on a new last axis."""
-        spread = self[..., None] if self.batch_shape else self
+        spread = self._wide()
         return np.asarray(spread._apply("_quantile", below, above))
 
     def _landmarks(self) -> Array:
@@ -161,7 +161,7 @@ class Continuous(Univariate):
 
     def _lump_centres(self) -> Array:
         below, above = _LUMP_EDGES[1:-1], _LUMP_EDGES[-2:0:-1]
-        wide = self[..., None] if self.batch_shape else self
+        wide = self._wide()
         _, leans, _ = wide._split(below, above)
         # What a quantile leaves over is E[mean − θ; θ below it].
         shifts = np.diff(leans, prepend=0.0, append=0.0) / np.exp(_LOG_LUMPS)

@@ -135,7 +135,7 @@ class Lattice(Massed):
 
         def block(belief: Lattice, low: Real, high: Real, *args: Real) -> Any:
             counts = last_axis(low) + np.arange(np.max(high - low, initial=0) + 1)
-            wide = belief[..., None] if belief.batch_shape else belief
+            wide = belief._wide()
             masses = wide.pmf(counts)
             masses[..., 0] += belief.cdf(low - 1)
             masses[..., -1] += belief.ccdf(counts[..., -1])
@@ -175,7 +175,7 @@ class Lattice(Massed):
 
     def _landmarks(self) -> Array:
         levels = np.linspace(1e-9, 1 - 1e-9, 129)
-        return np.asarray((self[..., None] if self.batch_shape else self).icdf(levels))
+        return np.asarray(self._wide().icdf(levels))
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float

@@ -260,7 +260,7 @@ class SpikedMixture(SmoothMixture, Massed):
         values = np.broadcast_to(
             spikes := self._spikes().values, (*self.batch_shape, spikes.shape[-1])
         )
-        wide = self[..., None] if self.batch_shape else self
+        wide = self._wide()
         reached, level = wide.cdf(values), last_axis(below)
         holds = (reached >= level * (1 - TIE)) & (reached - wide.pmf(values) < level * (1 - TIE))
         spike = pick(values, holds.argmax(axis=-1))

@@ -105,10 +105,8 @@ def _best_listed(belief: Univariate, loss: Loss, listed: list[Any]) -> Best:
     require_room(
         np.prod(belief.batch_shape) * len(options), "Beliefs × actions", "List fewer actions."
     )
-    wide = belief[..., None] if belief.batch_shape else belief
-    losses = (loss[..., None] if loss.batch_shape else loss).expected(
-        wide, loss.checked_action(belief, options)
-    )
+    wide = belief._wide()
+    losses = loss._wide().expected(wide, loss.checked_action(belief, options))
     decision = cheapest(options, np.asarray(losses))
     require_finite(decision.expected_loss, "Use a 0-1 or a threshold loss.")
     return decision

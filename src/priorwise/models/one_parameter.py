@@ -85,9 +85,6 @@ class OneParameterModel(Model):
     def _is_conjugate(self, belief: Any) -> bool:
         return type(belief) is self.conjugate
 
-    def _wide(self) -> Self:
-        return self[..., None] if self.batch_shape else self
-
     def _require_possible(self) -> None:
         if type(self.prior) is Discrete:
             self._weighed()

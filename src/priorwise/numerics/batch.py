@@ -91,6 +91,10 @@ class Batched:
             parts = (*parts, ...)
         return self._rearranged(lambda array, axes: array[(*parts, *[slice(None)] * axes)])
 
+    def _wide(self) -> Self:
+        """The batch with a new last axis, to pair each member with many points."""
+        return self[..., None] if self.batch_shape else self
+
     def reshape(self, shape: int | Shape) -> Self:
         """The same members in another batch shape."""
         batch = np.broadcast_to(False, self.batch_shape).reshape(shape).shape
