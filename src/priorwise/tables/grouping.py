@@ -12,7 +12,6 @@ from priorwise.tables.reading.frames import to_polars
 _MANY_GROUPS = 20_000
 _SAMPLE = 200_000
 _LONG_BATCH = 22_000_000
-_ORDERED = "ordered"
 _PARTS = 64
 _ROW_BITS = 1 << 32
 
@@ -42,10 +41,8 @@ def aggregated(
         return to_polars(rows.group_by(*keys, drop_null_keys=False).agg(columns))
     table = rows.to_polars()
     many = len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS
-    if many and not exact:
-        return _by_parts(table, keys, columns)
     if not exact:
-        return _in_row_order(table, keys, columns).collect(engine="in-memory").drop(_ORDERED)
+        return _in_row_order(_parts(table, keys) if many else [table], keys, columns)
     numbered = all(table[key].dtype.is_numeric() for key in keys)
     if many and not numbered and (found := _by_hash(table, keys, columns)) is not None:
         return found
@@ -53,23 +50,25 @@ def aggregated(
 
 
 def _in_row_order(
-    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]
-) -> pl.LazyFrame:
-    """A query that gives the same digits every time.
+    parts: Sequence[pl.DataFrame], keys: Sequence[str], columns: Sequence[nw.Expr]
+) -> pl.DataFrame:
+    """Reduce each part, to the same digits every time.
 
     Polars streams plain sums, whatever the engine, and adds them in the order its
     threads finish. Asking for a variance too stops that.
     """
-    grouped = nw.from_native(rows.lazy()).group_by(*keys)
-    return grouped.agg(*columns, nw.col("outcome").var().alias(_ORDERED)).to_native()
+    ordered = nw.col("outcome").var().alias("ordered")
+    queries = [
+        nw.from_native(part.lazy()).group_by(*keys).agg(*columns, ordered).to_native()
+        for part in parts
+    ]
+    return pl.concat(pl.collect_all(queries, engine="in-memory")).drop("ordered")
 
 
-def _by_parts(rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]) -> pl.DataFrame:
-    """Reduce a share of the groups at a time, which fits the cache and keeps rows in order."""
+def _parts(rows: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    """The rows of a share of the groups at a time, which fits the cache."""
     share = (_hash(keys, seed=0) % _PARTS).cast(pl.UInt8)
-    parts = rows.with_columns(part=share).partition_by("part", include_key=False)
-    queries = [_in_row_order(part, keys, columns) for part in parts]
-    return pl.concat(pl.collect_all(queries, engine="in-memory")).drop(_ORDERED)
+    return rows.with_columns(part=share).partition_by("part", include_key=False)
 
 
 def _by_hash(
