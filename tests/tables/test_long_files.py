@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import priorwise as pw
-from priorwise.tables import Request, grouping, limits, read_study
+from priorwise.tables import Request, limits, read_study
 from priorwise.tables.reading import source, streams
 
 ROWS = 120_000
@@ -57,27 +57,9 @@ def test_moments_merge_across_pieces_far_from_zero(file):
     assert posterior.scale == pytest.approx(offsets.std(ddof=1) / ROWS**0.5, rel=1e-7)
 
 
-@pytest.mark.parametrize("collide", [False, True])
-def test_many_groups_are_never_confused(collide, monkeypatch):
-    monkeypatch.setattr(grouping, "_SAMPLE", 1000)
-    monkeypatch.setattr(grouping, "_MANY_GROUPS", 10)
-    if collide:
-        true_hash = grouping._hash
-        weak = lambda keys, seed: true_hash(keys, seed) % (2**63 if seed else 64)  # noqa: E731
-        monkeypatch.setattr(grouping, "_hash", weak)
-    rng = np.random.default_rng(1)
-    group, views = rng.integers(0, 3000, 60_000), rng.integers(1, 9, 60_000)
-    rows = pl.DataFrame({"g": group.astype(str), "clicks": views // 2, "views": views})
-    study = pw.learn(rows, outcome="clicks", trials="views", by="g")
-    assert study.groups["g"].to_list() == [str(g) for g in range(3000)]
-    assert study.model.n.tolist() == np.bincount(group, views).tolist()
-
-
 @pytest.mark.parametrize("unit", [1, 0.1])
 @pytest.mark.parametrize(("groups", "labelled_by"), [(3, str), (3000, int), (3000, str)])
-def test_sums_have_the_same_digits_every_time(unit, groups, labelled_by, monkeypatch):
-    monkeypatch.setattr(grouping, "_SAMPLE", 1000)
-    monkeypatch.setattr(grouping, "_MANY_GROUPS", 10)
+def test_sums_have_the_same_digits_every_time(unit, groups, labelled_by):
     rng = np.random.default_rng(2)
     group, hours = rng.integers(0, groups, 90_000), unit * rng.integers(1, 99, 90_000)
     rows = pl.DataFrame({"g": group.astype(labelled_by), "faults": 1, "hours": hours})

@@ -19,7 +19,7 @@ from priorwise.numerics.arrays import (
     where,
 )
 from priorwise.numerics.batch import Batched
-from priorwise.numerics.blocks import blockwise, memberwise, once_each
+from priorwise.numerics.blocks import blockwise, memberwise
 from priorwise.numerics.checks import (
     MASS,
     NUMBER,
@@ -28,6 +28,7 @@ from priorwise.numerics.checks import (
     numbers,
     require_answer,
 )
+from priorwise.numerics.repeats import once_each
 
 Seed = int | np.random.Generator | None
 

@@ -19,8 +19,9 @@ from priorwise.numerics.arrays import (
     quiet,
     weighted_sum,
 )
-from priorwise.numerics.blocks import blockwise, once_each
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import require
+from priorwise.numerics.repeats import once_each
 
 if TYPE_CHECKING:
     from priorwise.models.one_parameter import OneParameterModel

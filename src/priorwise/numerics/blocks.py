@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, shape_of
+from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, T, shape_of
 from priorwise.numerics.checks import describe_place
 
 BLOCK_CELLS = 65_536
@@ -29,20 +29,17 @@ def thread_count() -> int:
     return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MAX_THREADS)
 
 
-def run_all(task: Callable[[Any], None], items: Iterable[Any], threads: bool) -> None:
-    """Run a task on each item. No thread outlives the call, so `fork` stays safe."""
+def run_all(task: Callable[[Any], T], items: Iterable[Any], threads: bool) -> list[T]:
+    """A task's result for each item. No thread outlives the call, so `fork` stays safe."""
     items = list(items)
-    workers = min(thread_count(), len(items))
-    if not threads or workers < 2 or _inside_block.get():
-        for item in items:
-            task(item)
-        return
+    if not threads or len(items) < 2 or _inside_block.get() or (cores := thread_count()) < 2:
+        return [task(item) for item in items]
     # Threads start with an empty context, and NumPy keeps its error state there.
     context = contextvars.copy_context()
     context.run(_inside_block.set, True)
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(min(cores, len(items)))
     try:
-        list(pool.map(lambda item: context.copy().run(task, item), items))
+        return list(pool.map(lambda item: context.copy().run(task, item), items))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -148,57 +145,6 @@ def memberwise(formula: Callable[..., Any], batch: Any, *args: Any, cells: float
 
     result = blockwise(block, batch.reshape(-1), np.arange(members), cells=cells + points)
     return tuple(map(restored, result)) if isinstance(result, tuple) else restored(result)
-
-
-def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """`blockwise` for a costly formula: members that repeat are solved only once."""
-    shape = np.broadcast_shapes(*map(shape_of, args))
-    if math.prod(shape) < 64:
-        return blockwise(formula, *args, **options)
-    columns = [column for arg in args if shape_of(arg) for column in _columns(arg)]
-    if len(columns) > 8 or any(column.shape != shape for column in columns):
-        return blockwise(formula, *args, **options)
-    repeats = _distinct_rows([column.ravel() for column in columns])
-    if repeats is None:
-        return blockwise(formula, *args, **options)
-    first, back = repeats[0], repeats[1].reshape(shape)
-    distinct = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
-    try:
-        result = blockwise(formula, *distinct, **options)
-    except NoAnswerError as error:
-        mask = error.where[back]
-        raise NoAnswerError(error.reason, where=mask, place=describe_place(mask)) from None
-    return tuple(p[back] for p in result) if isinstance(result, tuple) else result[back]
-
-
-def _columns(value: Any) -> list[Array]:
-    if isinstance(value, np.ndarray):
-        return [value]
-    found: list[Array] = []
-
-    def collect(array: Array, axes: int) -> Array:
-        found.append(array)
-        return array
-
-    value._rearranged(collect)
-    return found
-
-
-def _distinct_rows(columns: list[Array]) -> tuple[Array, Array] | None:
-    """One position for each distinct row and the way back, or None if few repeat."""
-    key = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        key ^= np.asarray(column, float).view(np.uint64)
-        key ^= key >> np.uint64(31)
-        key *= np.uint64(0x9E3779B97F4A7C15)
-    sample = key[:: max(len(key) // 4096, 1)]
-    if len(np.unique(sample)) > 0.8 * len(sample):
-        return None
-    keys, back = np.unique(key, return_inverse=True)
-    first = np.empty(len(keys), np.intp)
-    first[back] = np.arange(len(key))
-    collided = any((column[first][back] != column).any() for column in columns)
-    return None if collided else (first, back)
 
 
 def thin_product(matrix: Array, columns: Array) -> Array:

@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import erf, ndtr, ndtri
 
 from priorwise.numerics.arrays import Array, Real, shape_of
-from priorwise.numerics.blocks import once_each
 from priorwise.numerics.chebyshev import Surface
 from priorwise.numerics.inversion import solve_quantile, solve_shortest
 from priorwise.numerics.kernels import (
@@ -22,6 +21,7 @@ from priorwise.numerics.kernels import (
     StandardNormal,
     normal_quantile,
 )
+from priorwise.numerics.repeats import once_each
 
 Levels: TypeAlias = tuple[tuple[Real, Real], ...]
 """Pairs of the mass below and the mass above."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -32,7 +31,7 @@ from priorwise.tables.wording import shown
 Progress = Callable[[str, int], None]
 
 _EVERYTHING = "everything"
-_WHOLE_TERM = 1e8  # a batch of these sums to less than 2⁵³
+_LONG_BATCH = 22_000_000
 _AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
 
 
@@ -70,21 +69,15 @@ class Pass:
         """The statistics, with labels as they were read."""
         parts: list[Statistics] = []
         waiting: list[Frame] = []
-        reduced = groups = 0
+        reduced = 0
         for rows in self.prepared():
             waiting.append(self._audited(rows))
-            groups = parts[0].table.height if parts else groups or self._group_count(rows)
-            if self.rows - reduced >= grouping.batch_rows(groups):
+            if self.rows - reduced >= _batch_rows(parts[0].table.height if parts else 0):
                 parts = [self._joined([*parts, self._reduced(waiting)])]
                 waiting, reduced = [], self.rows
         if waiting:
             parts.append(self._reduced(waiting))
         return self._joined(parts)
-
-    def _group_count(self, rows: Frame) -> int:
-        if isinstance(rows, nw.LazyFrame) or self.rows < source.PIECE_ROWS // 10:
-            return 0
-        return grouping.group_count(rows, self.columns.keys)
 
     def label_error(self, label: object, fault: str) -> CellError:
         """The error for the first row whose outcome is ``label``."""
@@ -191,34 +184,22 @@ class Pass:
         return Tally(self._run(rows, Tally.reduction(weighted)), keys)
 
     def _run(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
-        is_lazy = isinstance(rows, nw.LazyFrame)
-        per_group = list(reduction.per_group)
-        if is_lazy:
-            flags = [name for name in _AUDIT if name in rows.columns]
-            per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
         labelled = [*self.columns.keys, *reduction.also_by]
         constant = [] if labelled else [{_EVERYTHING: nw.lit(0, nw.Int8)}]
         for step in [*constant, *reduction.per_row]:
             rows = rows.with_columns(**step)
+        if isinstance(table := rows.to_native(), pl.DataFrame):
+            return grouping.aggregated(table, labelled, reduction.per_group)
+        per_group = [aggregate.expression for aggregate in reduction.per_group]
+        is_lazy = isinstance(rows, nw.LazyFrame)
+        if is_lazy:
+            flags = [name for name in _AUDIT if name in rows.columns]
+            per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
         by = labelled or [_EVERYTHING]
-        if isinstance(rows, nw.DataFrame):
-            table = grouping.aggregated(rows, by, per_group, self._is_exact(rows))
-        else:
-            query = rows.group_by(by, drop_null_keys=False).agg(per_group)
-            table = self._read_audit(to_polars(query))
+        table = to_polars(rows.group_by(by, drop_null_keys=False).agg(per_group))
+        table = self._read_audit(table) if is_lazy else table
         numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
         return table.drop(_EVERYTHING, strict=False).with_columns(numbers)
-
-    def _is_exact(self, rows: "nw.DataFrame[Any]") -> bool:
-        """Whether only whole numbers are added, so that their order cannot matter."""
-        if self.entry.kind is Tally or self.entry.model == "binomial":
-            return True
-        worth_a_look = rows.implementation.is_polars() and len(rows) >= source.PIECE_ROWS
-        if self.entry.kind is not Sums or not worth_a_look:
-            return False
-        terms = [nw.col(name) for name in self.entry.terms]
-        whole = [((term.floor() == term) & (term.abs() < _WHOLE_TERM)).all() for term in terms]
-        return all(rows.select(whole).row(0))
 
     def _sample(self, rows: Frame, weighted: bool) -> Sample:
         flags = [name for name in _AUDIT if name in rows.columns]
@@ -254,3 +235,12 @@ class Pass:
                 "Is it the right column, and the right --model?",
             )
         return joined
+
+
+def _batch_rows(groups: int) -> int:
+    """How many rows to gather before reducing them.
+
+    A merge costs as much as reducing several rows a group, so batches grow with the
+    groups. They never grow with the length of the input, which keeps memory flat.
+    """
+    return max(source.PIECE_ROWS, min(32 * groups, _LONG_BATCH), 4 * groups)

@@ -1,97 +1,133 @@
-"""Running a reduction over rows in memory, quickly even with millions of groups."""
+"""Reducing rows in memory by group: quickly, and to the same digits every time."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
-from priorwise.tables.reading import source
-from priorwise.tables.reading.frames import to_polars
+from priorwise.numerics.arrays import Array, quiet
+from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.tables.numbering import numbered
 
-_MANY_GROUPS = 20_000
-_SAMPLE = 200_000
-_LONG_BATCH = 22_000_000
-_PARTS = 64
-_ROW_BITS = 1 << 32
+_THREADED_ROWS = 100_000
 
 
-def batch_rows(groups: int) -> int:
-    """How many rows to gather before reducing them.
+class Aggregate(NamedTuple):
+    """The column ``name`` of a reduction is this function of column ``of``, without its nulls."""
 
-    A merge costs as much as reducing several rows a group, so batches grow with the
-    groups. They never grow with the length of the input, which keeps memory flat.
-    """
-    return max(source.PIECE_ROWS, min(32 * groups, _LONG_BATCH), 4 * groups)
+    name: str
+    function: Literal["sum", "count", "mean", "var", "min", "max", "len"]
+    of: str = ""
 
-
-def group_count(rows: nw.DataFrame[Any], keys: Sequence[str]) -> int:
-    """A quick estimate, on the low side, of the number of groups."""
-    table = rows.to_native()
-    if not keys or not isinstance(table, pl.DataFrame):
-        return 1
-    return int(table.select(_hash(keys, seed=0).approx_n_unique()).item())
+    @property
+    def expression(self) -> nw.Expr:
+        """The same, for any other engine."""
+        found = nw.len() if self.function == "len" else getattr(nw.col(self.of), self.function)()
+        return found.alias(self.name)
 
 
+class Groups:
+    """The groups that the columns ``keys`` make of some rows. With no keys there is one."""
+
+    def __init__(self, rows: pl.DataFrame, keys: Sequence[str]) -> None:
+        self.each, self.size, self._labels = np.zeros(rows.height, np.intp), 1, []
+        if keys:
+            labels = rows[list(keys)]
+            self.each, examples = numbered(labels)
+            self.size, self._labels = len(examples), labels[examples].get_columns()
+
+    def column(self, values: Array | pl.Series) -> "Column":
+        if isinstance(values, np.ndarray):
+            return Column(values, self.each, self.size)
+        numbers = values.cast(pl.Float64)
+        if not numbers.has_nulls():
+            return Column(numbers.to_numpy(), self.each, self.size)
+        known = np.flatnonzero(numbers.is_not_null().to_numpy())
+        return Column(numbers.drop_nulls().to_numpy(), self.each.take(known), self.size)
+
+    def table(self, **columns: Array) -> pl.DataFrame:
+        """The labels of each group, beside ``columns``."""
+        return pl.DataFrame([*self._labels, *map(pl.Series, columns, columns.values())])
+
+
+class Column:
+    """Numbers, each with the number of its group. A group with none has 0 for every answer."""
+
+    def __init__(self, values: Array, group: Array, groups: int) -> None:
+        self.values, self.group, self.groups = values, group, groups
+
+    def _sums(self, terms: Callable[[slice], Sequence[Array | None]]) -> list[Array]:
+        """Each group's sum of each term. Adding block by block keeps rounding small."""
+        length = max(BLOCK_CELLS, 2 * self.groups)
+        starts = range(0, max(len(self.group), 1), length)
+
+        def block(start: int) -> list[Array]:
+            rows = slice(start, start + length)
+            return [np.bincount(self.group[rows], term, self.groups) for term in terms(rows)]
+
+        blocks = run_all(block, starts, len(self.group) > _THREADED_ROWS)
+        return [sum(parts, 0.0) for parts in zip(*blocks, strict=True)]  # type: ignore[misc]
+
+    def sum(self) -> Array:
+        return self._sums(lambda rows: [self.values[rows]])[0]
+
+    def count(self) -> Array:
+        return self._first_pass[0]
+
+    def mean(self) -> Array:
+        return self._second_pass[0]
+
+    def var(self) -> Array:
+        return np.asarray(self._second_pass[1] / np.maximum(self.count() - 1, 1))
+
+    def min(self) -> Array:
+        return self._extremes[0]
+
+    def max(self) -> Array:
+        return self._extremes[1]
+
+    def len(self) -> Array:
+        return self._sums(lambda rows: [None])[0]
+
+    @cached_property
+    def _first_pass(self) -> list[Array]:
+        return self._sums(lambda rows: [None, self.values[rows]])
+
+    @cached_property
+    def _second_pass(self) -> tuple[Array, Array]:
+        """The mean, free of the first pass's rounding, and the sum of squares about it."""
+        count = np.maximum(self.count(), 1)
+        rough = self._first_pass[1] / count
+
+        def deviations(rows: slice) -> list[Array]:
+            deviation = self.values[rows] - rough.take(self.group[rows])
+            return [deviation, deviation * deviation]
+
+        drift, squares = self._sums(deviations)
+        shift = drift / count
+        return rough + shift, np.maximum(squares - drift * shift, 0)
+
+    @cached_property
+    def _extremes(self) -> list[Array]:
+        def extreme(side: tuple[np.ufunc, float]) -> Array:
+            better, worst = side
+            found = np.full(self.groups, worst)
+            better.at(found, self.group, self.values)
+            return np.where(found == worst, 0.0, found)
+
+        sides = [(np.minimum, np.inf), (np.maximum, -np.inf)]
+        return run_all(extreme, sides, len(self.group) > _THREADED_ROWS)
+
+
+@quiet
 def aggregated(
-    rows: nw.DataFrame[Any], keys: Sequence[str], columns: Sequence[nw.Expr], exact: bool
+    rows: pl.DataFrame, keys: Sequence[str], wanted: Sequence[Aggregate]
 ) -> pl.DataFrame:
-    """``exact`` says that only whole numbers are added, so order cannot matter."""
-    if not rows.implementation.is_polars():
-        return to_polars(rows.group_by(*keys, drop_null_keys=False).agg(columns))
-    table = rows.to_polars()
-    many = len(rows) > _SAMPLE and group_count(rows.head(_SAMPLE), keys) > _MANY_GROUPS
-    if not exact:
-        return _in_row_order(_parts(table, keys) if many else [table], keys, columns)
-    numbered = all(table[key].dtype.is_numeric() for key in keys)
-    if many and not numbered and (found := _by_hash(table, keys, columns)) is not None:
-        return found
-    return to_polars(rows.lazy().group_by(*keys).agg(columns).collect(engine="streaming"))
-
-
-def _in_row_order(
-    parts: Sequence[pl.DataFrame], keys: Sequence[str], columns: Sequence[nw.Expr]
-) -> pl.DataFrame:
-    """Reduce each part, to the same digits every time.
-
-    Polars streams plain sums, whatever the engine, and adds them in the order its
-    threads finish. Asking for a variance too stops that.
-    """
-    ordered = nw.col("outcome").var().alias("ordered")
-    queries = [
-        nw.from_native(part.lazy()).group_by(*keys).agg(*columns, ordered).to_native()
-        for part in parts
-    ]
-    return pl.concat(pl.collect_all(queries, engine="in-memory")).drop("ordered")
-
-
-def _parts(rows: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
-    """The rows of a share of the groups at a time, which fits the cache."""
-    share = (_hash(keys, seed=0) % _PARTS).cast(pl.UInt8)
-    return rows.with_columns(part=share).partition_by("part", include_key=False)
-
-
-def _by_hash(
-    rows: pl.DataFrame, keys: Sequence[str], columns: Sequence[nw.Expr]
-) -> pl.DataFrame | None:
-    """Group by a 64-bit hash of the labels, which takes a third of the time.
-
-    Each row also carries a second hash, above its row number. That finds a row with
-    each group's labels, and shows if two groups shared a hash: then there is no result.
-    """
-    row = pl.int_range(pl.len(), dtype=pl.UInt64)
-    check = _hash(keys, seed=1) & pl.lit(2**64 - _ROW_BITS, pl.UInt64)
-    hashed = rows.lazy().with_columns(code=_hash(keys, seed=0), mark=check | row)
-    mark = nw.col("mark")
-    query = (
-        nw.from_native(hashed).group_by("code").agg(*columns, lowest=mark.min(), highest=mark.max())
-    )
-    table = to_polars(query.collect(engine="streaming"))
-    if (table["lowest"] // _ROW_BITS != table["highest"] // _ROW_BITS).any():
-        return None
-    labels = rows.select(keys)[table["lowest"] % _ROW_BITS]
-    return labels.hstack(table.drop("code", "lowest", "highest"))
-
-
-def _hash(keys: Sequence[str], seed: int) -> pl.Expr:
-    return (pl.struct(keys) if len(keys) > 1 else pl.col(keys[0])).hash(seed)
+    """A row for each group, with its labels and the ``wanted`` columns."""
+    groups = Groups(rows, keys)
+    columns = {name: groups.column(rows[name]) for name in {each.of for each in wanted} - {""}}
+    columns[""] = groups.column(groups.each)
+    return groups.table(**{name: getattr(columns[of], function)() for name, function, of in wanted})

@@ -1,19 +1,24 @@
 """The kinds of statistics: how rows reduce to each, and how two of a kind merge.
 
 Rows arrive with their numbers in ``outcome``, ``size`` (trials, exposure, event or
-standard error) and ``weight``, all null in a row that is left out. Reductions are
-Narwhals expressions, run by the source's engine. Merges are Polars, on their results.
+standard error) and ``weight``, all null in a row that is left out. A reduction is
+written once, and run by the source's engine. Merges work on the results, in memory.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
+from priorwise.numerics.arrays import Array, quiet
+from priorwise.tables.grouping import Aggregate, Groups
 from priorwise.tables.reading import labels
 
 OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
+_SPREAD: tuple[Literal["count", "mean", "var"], ...] = ("count", "mean", "var")
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Reduction:
     """Steps of work on each row, then plain aggregations, which is all PyArrow can run."""
 
     per_row: Sequence[Mapping[str, nw.Expr]]
-    per_group: Sequence[nw.Expr]
+    per_group: Sequence[Aggregate]
     also_by: tuple[str, ...] = ()
 
 
@@ -37,8 +42,7 @@ class Statistics:
         tables = [self.table, *(other.table for other in others)]
         for column in self.labelled:
             tables = labels.of_one_type(tables, column)
-        merged = self._combine(pl.concat(tables).lazy())
-        return replace(self, table=merged.collect(engine="in-memory"))
+        return replace(self, table=self._combine(pl.concat(tables)))
 
     def tidied(self) -> "Statistics":
         """With labels that differ only in spaces or Unicode form made one."""
@@ -54,15 +58,10 @@ class Statistics:
     def labelled(self) -> tuple[str, ...]:
         return self.keys
 
-    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        raise NotImplementedError
-
-    def _grouped(self, rows: pl.LazyFrame, *columns: pl.Expr) -> pl.LazyFrame:
-        if not self.labelled:
-            return rows.select(*columns)
-        # With a variance among them, Polars adds the sums in row order, not as threads finish.
-        ordered = pl.nth(-1).var().alias("ordered")
-        return rows.group_by(self.labelled).agg(*columns, ordered).drop("ordered")
+    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+        groups = Groups(rows, self.labelled)
+        sums = (column for column in rows if column.name not in self.labelled)
+        return groups.table(**{column.name: groups.column(column).sum() for column in sums})
 
 
 class Sums(Statistics):
@@ -73,10 +72,7 @@ class Sums(Statistics):
         if weighted:
             terms = {name: term * WEIGHT for name, term in terms.items()}
             terms |= {"weights": WEIGHT, "rows": (WEIGHT > 0).cast(nw.Float64)}
-        return Reduction([terms], [nw.col(name).sum() for name in terms])
-
-    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return self._grouped(rows, pl.exclude(self.keys).sum())
+        return Reduction([terms], [Aggregate(name, "sum", name) for name in terms])
 
 
 class Moments(Statistics):
@@ -93,10 +89,13 @@ class Moments(Statistics):
     def reduction(weighted: bool, by: Sequence[str]) -> Reduction:
         other, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
         zero = (OUTCOME == 0).cast(nw.Float64)
-        common = [nw.col("zeros").sum(), other.min().alias("low"), other.max().alias("high")]
+        common = [
+            Aggregate("zeros", "sum", "zeros"),
+            Aggregate("low", "min", "other"),
+            Aggregate("high", "max", "other"),
+        ]
         if not weighted:
-            spread = [other.count().alias("count"), other.mean().alias("mean")]
-            spread.append(other.var().alias("variance"))
+            spread = [Aggregate(name, name, "other") for name in _SPREAD]
             return Reduction(
                 [{"other": nw.when(OUTCOME != 0).then(OUTCOME), "zeros": zero}], common + spread
             )
@@ -108,31 +107,32 @@ class Moments(Statistics):
             {"mean": nw.col("moment").sum().over(*by) / count.sum().over(*by)},
             {"squares": count * (other - mean) * (other - mean)},
         ]
-        return Reduction(steps, [*common, count.sum(), mean.max(), nw.col("squares").sum()])
+        sums = [Aggregate(name, "sum", name) for name in ("count", "squares")]
+        return Reduction(steps, [*common, *sums, Aggregate("mean", "max", "mean")])
 
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
-        if "squares" not in table:
-            table = table.with_columns(squares=pl.col("variance") * (pl.col("count") - 1).clip(0))
-        return cls(_exact_if_constant(table.lazy().select(*keys, *cls.COLUMNS)).collect(), keys)
+        found = {column.name: column.to_numpy() for column in table if column.name not in keys}
+        if "var" in found:
+            found["squares"] = found.pop("var") * np.maximum(found["count"] - 1, 0)
+        return cls(pl.DataFrame({key: table[key] for key in keys} | _settled(**found)), keys)
 
-    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        count, mean = pl.col("count"), pl.col("mean")
-        centre = ((count * mean).sum() / count.sum()).fill_nan(0.0)
-        centred = rows.with_columns(
-            centre=centre.over(self.keys) if self.keys else centre,
-            low=pl.when(count > 0).then("low"),
-            high=pl.when(count > 0).then("high"),
+    @quiet
+    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
+        groups = Groups(rows, self.keys)
+        zeros, count, mean, squares, low, high = (rows[name].to_numpy() for name in self.COLUMNS)
+        total = groups.column(count).sum()
+        centre = groups.column(count * mean).sum() / np.where(total > 0, total, 1)
+        squares = squares + count * np.square(mean - centre.take(groups.each))
+        merged = _settled(
+            zeros=groups.column(zeros).sum(),
+            count=total,
+            mean=centre,
+            squares=groups.column(squares).sum(),
+            low=groups.column(np.where(count > 0, low, np.inf)).min(),
+            high=groups.column(np.where(count > 0, high, -np.inf)).max(),
         )
-        merged = self._grouped(
-            centred,
-            pl.col("zeros", "count").sum(),
-            pl.col("centre").first().alias("mean"),
-            (pl.col("squares") + count * (mean - pl.col("centre")) ** 2).sum(),
-            pl.col("low").min(),
-            pl.col("high").max(),
-        )
-        return _exact_if_constant(merged)
+        return groups.table(**merged)
 
 
 class Tally(Statistics):
@@ -143,15 +143,12 @@ class Tally(Statistics):
 
     @staticmethod
     def reduction(weighted: bool) -> Reduction:
-        count = WEIGHT.sum() if weighted else nw.len()
-        return Reduction([], [count.alias("count"), nw.len().alias("rows")], ("outcome",))
+        count = Aggregate("count", "sum", "weight") if weighted else Aggregate("count", "len")
+        return Reduction([], [count, Aggregate("rows", "len")], ("outcome",))
 
     @property
     def labelled(self) -> tuple[str, ...]:
         return (*self.keys, "outcome")
-
-    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return self._grouped(rows, pl.exclude(self.labelled).sum())
 
 
 class Sample(Tally):
@@ -161,13 +158,13 @@ class Sample(Tally):
     def labelled(self) -> tuple[str, ...]:
         return self.keys
 
-    def _combine(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+    def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows
 
 
-def _exact_if_constant(moments: pl.LazyFrame) -> pl.LazyFrame:
-    """Rounding must not give equal values a spread."""
-    mean, squares, low, high = (
-        pl.col(name).fill_nan(None).fill_null(0.0) for name in Moments.COLUMNS[2:]
-    )
-    return moments.with_columns(mean.clip(low, high), squares * (low < high), low, high)
+def _settled(**moments: Array) -> dict[str, Array]:
+    """The moments in their order. Rounding must not give equal values a spread."""
+    low, high = moments["low"], moments["high"]
+    moments["mean"] = np.minimum(np.maximum(moments["mean"], low), high)
+    moments["squares"] = moments["squares"] * (low < high)
+    return {name: moments[name] for name in Moments.COLUMNS}

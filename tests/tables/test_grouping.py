@@ -1,0 +1,76 @@
+"""Groups and their sums in memory, against plain Python."""
+
+import datetime
+import math
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+import pytest
+
+from priorwise.numerics import repeats
+from priorwise.tables.grouping import Aggregate, aggregated
+
+SPELLINGS = ["7", "007", "+7", "0", "00", "-0", "-7", "7 ", "٧", "9" * 18, "9" * 19, "0" + "9" * 18]
+LABELS = {
+    "close integers": range(-5, 3000),
+    "far integers": [-(2**63), 2**63 - 1, *range(0, 10**12, 10**9)],
+    "unsigned": pl.Series([2**64 - 1, 2**63, 5, 0], dtype=pl.UInt64),
+    "integers and nulls": [None, 0, 1, 9],
+    "nothing": pl.Series([None], dtype=pl.Int64),
+    "ids": [str(i) for i in range(3000)],
+    "text": [f"a rather long label {i}" for i in range(3000)] + [None, ""],
+    "floats": [0.0, 0.5, 1e300, None],
+    "truths": [True, False, None],
+    "dates": [datetime.date(2020, 1, day) for day in (1, 9, 30)],
+    "categories": pl.Series(["b", "a", None], dtype=pl.Categorical),
+    **{f"7 and {other!r}": ["7", "1", other] for other in SPELLINGS[1:]},
+    "long numbers": SPELLINGS[-3:],
+}
+
+
+def drawn(labels, seed, rows=20_000):
+    column = pl.Series(labels)
+    return column[np.random.default_rng(seed).integers(0, len(column), rows)]
+
+
+def counted(rows):
+    table = aggregated(rows, rows.columns, [Aggregate("rows", "len")])
+    return [(row[:-1], row[-1]) for row in table.rows()]
+
+
+@pytest.mark.parametrize("second", [None, "close integers", "truths", "text"])
+@pytest.mark.parametrize("first", LABELS)
+def test_rows_are_grouped_just_as_their_labels_are_equal(first, second):
+    names = [name for name in (first, second) if name]
+    rows = pl.DataFrame({str(i): drawn(LABELS[name], i) for i, name in enumerate(names)})
+    expected = Counter(rows.rows())
+    found = counted(rows)
+    assert len(found) == len(expected)
+    assert dict(found) == expected
+
+
+def test_a_poor_hash_confuses_no_groups(monkeypatch):
+    good = repeats._hashed
+    monkeypatch.setattr(repeats, "_hashed", lambda *args: good(*args) & np.uint64(2**64 - 2**57))
+    rows = drawn(LABELS["text"], 0).to_frame()
+    assert sorted(counted(rows), key=str) == sorted(Counter(rows.rows()).items(), key=str)
+
+
+def test_many_rows_add_up_with_little_rounding():
+    rows = pl.DataFrame({"x": np.full(3_000_000, 0.1)})
+    total = aggregated(rows, [], [Aggregate("sum", "sum", "x")]).item()
+    assert total == pytest.approx(math.fsum(rows["x"].to_numpy()), rel=2e-12)
+
+
+def test_moments_far_from_zero_skip_nulls():
+    values = 1e9 + np.random.default_rng(3).normal(size=3000)
+    rows = pl.DataFrame({"g": ["a"] * 3001 + ["b"], "x": [*values, None, None]})
+    wanted = [Aggregate(name, name, "x") for name in ("count", "mean", "var", "min", "max")]
+    full, empty = aggregated(rows, ["g"], wanted).sort("g").drop("g").rows()
+    exact = [Fraction(value) for value in values]
+    mean = sum(exact) / 3000
+    variance = sum((value - mean) ** 2 for value in exact) / 2999
+    assert full == (3000, float(mean), pytest.approx(variance, rel=1e-13), min(values), max(values))
+    assert empty == (0, 0, 0, 0, 0)
