@@ -1,6 +1,7 @@
 """The one parser of ``--prior`` and ``--loss`` strings. It never evaluates anything."""
 
 import difflib
+import functools
 import inspect
 import re
 import reprlib
@@ -64,6 +65,7 @@ def parse_prior(text: str, model_class: type | None = None) -> Belief | LearnPri
     return prior
 
 
+@functools.cache
 def _spellable(package: Any, base: type) -> list[Any]:
     """The exported classes whose every argument is one number a member."""
     exported = (getattr(package, name) for name in package.__all__)

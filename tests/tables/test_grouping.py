@@ -1,6 +1,7 @@
 """Groups and their sums in memory, against plain Python."""
 
 import datetime
+import itertools
 import math
 from collections import Counter
 from fractions import Fraction
@@ -10,7 +11,7 @@ import polars as pl
 import pytest
 
 from priorwise.numerics import repeats
-from priorwise.tables.grouping import Aggregate, aggregated
+from priorwise.tables.grouping import Aggregate, Aggregation, aggregated
 
 SPELLINGS = ["7", "007", "+7", "0", "00", "-0", "-7", "7 ", "٧", "9" * 18, "9" * 19, "0" + "9" * 18]
 LABELS = {
@@ -35,8 +36,15 @@ def drawn(labels, seed, rows=20_000):
     return column[np.random.default_rng(seed).integers(0, len(column), rows)]
 
 
-def counted(rows):
-    table = aggregated(rows, rows.columns, [Aggregate("rows", "len")])
+def in_pieces(rows, keys, wanted, cuts):
+    aggregation = Aggregation(keys, wanted)
+    for start, stop in itertools.pairwise([0, *cuts, rows.height]):
+        aggregation.add(rows[start:stop])
+    return aggregation.table()
+
+
+def counted(rows, cuts=()):
+    table = in_pieces(rows, rows.columns, [Aggregate("rows", "len")], cuts)
     return [(row[:-1], row[-1]) for row in table.rows()]
 
 
@@ -46,14 +54,14 @@ def test_rows_are_grouped_just_as_their_labels_are_equal(first, second):
     names = [name for name in (first, second) if name]
     rows = pl.DataFrame({str(i): drawn(LABELS[name], i) for i, name in enumerate(names)})
     expected = Counter(rows.rows())
-    found = counted(rows)
-    assert len(found) == len(expected)
-    assert dict(found) == expected
+    for cuts in [(), (0, 3, 9000, 9010), (9000,)]:
+        found = counted(rows, cuts)
+        assert len(found) == len(expected)
+        assert dict(found) == expected
 
 
-def test_a_poor_hash_confuses_no_groups(monkeypatch):
-    good = repeats._hashed
-    monkeypatch.setattr(repeats, "_hashed", lambda *args: good(*args) & np.uint64(2**64 - 2**57))
+def test_groups_keep_their_numbers_as_the_register_grows(monkeypatch):
+    monkeypatch.setattr(repeats, "_BLOCK_ROWS", 50)
     rows = drawn(LABELS["text"], 0).to_frame()
     assert sorted(counted(rows), key=str) == sorted(Counter(rows.rows()).items(), key=str)
 
@@ -64,11 +72,12 @@ def test_many_rows_add_up_with_little_rounding():
     assert total == pytest.approx(math.fsum(rows["x"].to_numpy()), rel=2e-12)
 
 
-def test_moments_far_from_zero_skip_nulls():
+@pytest.mark.parametrize("cuts", [(), (1, 2, 1000)])
+def test_moments_far_from_zero_skip_nulls(cuts):
     values = 1e9 + np.random.default_rng(3).normal(size=3000)
     rows = pl.DataFrame({"g": ["a"] * 3001 + ["b"], "x": [*values, None, None]})
     wanted = [Aggregate(name, name, "x") for name in ("count", "mean", "var", "min", "max")]
-    full, empty = aggregated(rows, ["g"], wanted).sort("g").drop("g").rows()
+    full, empty = in_pieces(rows, ["g"], wanted, cuts).sort("g").drop("g").rows()
     exact = [Fraction(value) for value in values]
     mean = sum(exact) / 3000
     variance = sum((value - mean) ** 2 for value in exact) / 2999

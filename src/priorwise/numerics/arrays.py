@@ -52,6 +52,11 @@ def plain(value: Any) -> Any:
     return value
 
 
+def are_integers(values: Array) -> bool:
+    """Whether all the floats are whole, and small enough to be exact."""
+    return not values.size or bool((np.floor(values) == values).all() and abs(values).max() < 2**53)
+
+
 def where(condition: Flags, if_true: Real, if_false: Real) -> Real:
     """``numpy.where``, without its cost on a single condition."""
     if isinstance(condition, np.ndarray):

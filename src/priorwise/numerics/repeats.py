@@ -1,71 +1,93 @@
 """Finding the rows that repeat, so that each is added up together or solved only once."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import Array, shape_of
+from priorwise.numerics.arrays import Array, Shape, shape_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import describe_place
 
 MOST_COLUMNS = 8
 FEWEST_ROWS = 64
-WORTHWHILE_SHARE = 0.7  # with more of the rows distinct than this, all are solved
+WORTHWHILE_REPEATS = 0.25  # the share of rows that must repeat another
 
 _MIXER = 0x9E3779B97F4A7C15
-_SEATS_A_KIND = 4
+_BLOCK_ROWS = 65_536
+_VACANT = -1
 
 
-class Kinds(NamedTuple):
-    """The kind of each row, counted from 0, and one row of each kind."""
+class Register:
+    """Gives each distinct row of 64-bit numbers the next number, and remembers it.
 
-    each: Array
-    examples: Array
-
-
-def kinds_of(columns: Sequence[Array], attempt: int = 0) -> Kinds:
-    """Tell apart the rows of some columns of 64-bit numbers, by their bits.
-
-    A sample of rows takes the seats that their hashes name. Every row then looks whether
-    its seat holds its like, and those that find another go round again.
+    It is a hash table that works on whole arrays: every row looks at the seat that its
+    hash names, and takes it if it is vacant. Those that find another there hash again.
     """
-    columns = [column.view(np.uint64) for column in columns]
-    size = len(columns[0])
-    if not size:
-        return Kinds(np.zeros(0, np.intp), np.zeros(0, np.intp))
-    expected = _rough_count(columns)
-    bits = min(_SEATS_A_KIND * expected + 2**12, 2 * size).bit_length()
 
-    def seat_of(*columns: Array) -> Array:
-        return (_hashed(columns, attempt) >> np.uint64(64 - bits)).view(np.int64)
+    def __init__(self, width: int) -> None:
+        self.size = 0
+        self._known = np.empty((0, width), np.uint64)
+        self._seats = np.empty(0, np.int32)
 
-    stride = max(size // (_SEATS_A_KIND * expected + 2**14), 1)
-    seats = np.full(2**bits, -1, np.int32 if size < 2**31 else np.intp)
-    sampled = blockwise(seat_of, *(column[::stride] for column in columns))
-    seats[sampled] = np.arange(0, size, stride, dtype=seats.dtype)
-    taken = np.flatnonzero(seats >= 0)
-    examples = seats[taken].astype(np.intp)
-    seats[taken] = np.arange(len(taken), dtype=seats.dtype)
-    seated = np.column_stack([column.take(examples) for column in columns])
+    def numbers(self, columns: Sequence[Array]) -> tuple[Array, Array]:
+        """The number of each row, and for each number that is new, a row that has it."""
+        found, examples = np.empty(len(columns[0]), np.intp), [np.zeros(0, np.intp)]
+        for start in range(0, len(found), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            self._make_room(len(found[rows]))
+            found[rows], new = self._find([column[rows].view(np.uint64) for column in columns])
+            examples.append(new + start)
+        return found, np.concatenate(examples)
 
-    def find(*columns: Array) -> tuple[Array, Array]:
-        kind = seats.take(seat_of(*columns)).astype(np.intp)
-        unlike = np.zeros(len(kind), bool)
-        for found, own in zip(seated.take(kind, axis=0).T, columns, strict=True):
-            unlike |= found != own
-        return kind, unlike
+    def know(self, columns: Sequence[Array]) -> None:
+        """Start from these distinct rows, numbered in their order."""
+        self._known, self.size = np.column_stack(columns).view(np.uint64), len(columns[0])
 
-    each, unlike = blockwise(find, *columns)
-    strangers = np.flatnonzero(unlike)
-    rest = kinds_of([column.take(strangers) for column in columns], attempt + 1)
-    each[strangers] = rest.each + len(examples)
-    return Kinds(each, np.concatenate([examples, strangers[rest.examples]]))
+    def _find(self, columns: list[Array], attempt: int = 0) -> tuple[Array, Array]:
+        seat = self._seat(columns, attempt)
+        found, new = self._seats.take(seat).astype(np.intp), np.zeros(0, np.intp)
+        if (vacant := np.flatnonzero(found == _VACANT)).size:
+            wanted = seat.take(vacant)
+            self._seats[wanted] = vacant
+            new = vacant[self._seats.take(wanted) == vacant]
+            self._seats[seat.take(new)] = np.arange(self.size, self.size + len(new))
+            for known, column in zip(self._known.T, columns, strict=True):
+                known[self.size : self.size + len(new)] = column.take(new)
+            self.size += len(new)
+            found[vacant] = self._seats.take(wanted)
+        seated = self._known.take(found, axis=0).T
+        unlike = functools.reduce(np.logical_or, map(np.not_equal, seated, columns))
+        if not (strangers := np.flatnonzero(unlike)).size:
+            return found, new
+        found[strangers], more = self._find([c.take(strangers) for c in columns], attempt + 1)
+        return found, np.concatenate([new, strangers.take(more)])
+
+    def _seat(self, columns: Sequence[Array], attempt: int) -> Array:
+        unused_bits = np.uint64(65 - len(self._seats).bit_length())
+        return (_hashed(columns, attempt) >> unused_bits).view(np.int64)
+
+    def _make_room(self, more: int) -> None:
+        """Keep at least half the seats vacant."""
+        needed = self.size + more
+        if needed <= len(self._known) and len(self._seats):
+            return
+        room = 1 << (2 * needed - 1).bit_length()
+        known, self._known = self._known, np.empty((room, self._known.shape[1]), np.uint64)
+        self._known[: self.size] = known[: self.size]
+        self._seats = np.full(2 * room, _VACANT, np.int32)
+        waiting, attempt = np.arange(self.size, dtype=np.int32), 0
+        while waiting.size:
+            seat = self._seat(list(known.take(waiting, axis=0).T), attempt)
+            vacant = self._seats.take(seat) == _VACANT
+            self._seats[seat[vacant]] = waiting[vacant]
+            waiting, attempt = waiting[self._seats.take(seat) != waiting], attempt + 1
 
 
-def _hashed(columns: Sequence[Array], attempt: int) -> Array:
+def _hashed(columns: Sequence[Array], attempt: int = 0) -> Array:
     mixer = np.uint64(pow(_MIXER, attempt + 1, 2**64))
     key = columns[0] ^ (columns[0] >> np.uint64(32))
     for column in columns[1:]:
@@ -75,27 +97,27 @@ def _hashed(columns: Sequence[Array], attempt: int) -> Array:
     return np.asarray(key)
 
 
-def _rough_count(columns: Sequence[Array]) -> int:
-    """About how many kinds there are, from how often a scattered sample meets one twice."""
+def _few_repeat(columns: Sequence[Array]) -> bool:
+    """Judged by how often a scattered sample meets the same row twice."""
     size = len(columns[0])
     sample = min(size, 16 * math.isqrt(size))
-    if sample < size:
+    if size > 4 * sample:
         rows = np.random.default_rng(0).choice(size, sample, replace=False, shuffle=False)
         columns = [column.take(rows) for column in columns]
-    keys = np.sort(_hashed(columns, 0))
-    twice = int(np.count_nonzero(keys[1:] == keys[:-1]))
-    seen = sample - twice
-    return seen if sample == size else min(size, seen * (sample + twice) // (2 * twice + 1) + 1)
+    keys = np.sort(_hashed(columns))
+    twice, share = np.count_nonzero(keys[1:] == keys[:-1]), len(keys) / size
+    return bool(twice < WORTHWHILE_REPEATS * size * share**2)
 
 
 def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`blockwise` for a costly formula: members that repeat are solved only once."""
     shape = np.broadcast_shapes(*map(shape_of, args))
-    kinds = _repeated(args, shape)
-    if kinds is None:
+    columns = _comparable(args, shape)
+    if not columns or _few_repeat(columns):
         return blockwise(formula, *args, **options)
-    distinct = [arg.reshape(-1)[kinds.examples] if shape_of(arg) else arg for arg in args]
-    back = kinds.each.reshape(shape)
+    back, first = Register(len(columns)).numbers(columns)
+    back = back.reshape(shape)
+    distinct = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
     try:
         result = blockwise(formula, *distinct, **options)
     except NoAnswerError as error:
@@ -104,19 +126,15 @@ def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     return tuple(p[back] for p in result) if isinstance(result, tuple) else result[back]
 
 
-def _repeated(args: Sequence[Any], shape: tuple[int, ...]) -> Kinds | None:
-    """The kinds of the members, or None if few repeat."""
-    size = math.prod(shape)
-    if size < FEWEST_ROWS:
-        return None
+def _comparable(args: Sequence[Any], shape: Shape) -> list[Array]:
+    """The numbers that tell the members apart, as bits; none if it would not pay."""
+    if math.prod(shape) < FEWEST_ROWS:
+        return []
     arrays = [array for arg in args if shape_of(arg) for array in _arrays(arg)]
-    if any(array.shape != shape for array in arrays):
-        return None
     varying = [array for array in arrays if any(array.strides)] or arrays[:1]
-    if len(varying) > MOST_COLUMNS:
-        return None
-    columns = [np.asarray(array, float).reshape(-1).view(np.uint64) for array in varying]
-    return None if _rough_count(columns) > WORTHWHILE_SHARE * size else kinds_of(columns)
+    if len(varying) > MOST_COLUMNS or any(array.shape != shape for array in arrays):
+        return []
+    return [np.asarray(array, float).reshape(-1).view(np.uint64) for array in varying]
 
 
 def _arrays(value: Any) -> list[Array]:

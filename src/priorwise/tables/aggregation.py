@@ -1,5 +1,6 @@
 """One pass over a source, in its own engine: check each row, and reduce to statistics."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -7,10 +8,11 @@ import narwhals as nw
 import polars as pl
 
 from priorwise.errors import InputError
-from priorwise.tables import grouping, limits, rules
+from priorwise.tables import limits, rules
 from priorwise.tables.catalogue import Entry
 from priorwise.tables.columns import Columns
-from priorwise.tables.reading import labels, source
+from priorwise.tables.grouping import Aggregation, aggregated
+from priorwise.tables.reading import labels
 from priorwise.tables.reading.frames import to_polars
 from priorwise.tables.reading.header import find_column
 from priorwise.tables.reading.numbers import NumberReader, as_text
@@ -31,7 +33,6 @@ from priorwise.tables.wording import shown
 Progress = Callable[[str, int], None]
 
 _EVERYTHING = "everything"
-_LONG_BATCH = 22_000_000
 _AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
 
 
@@ -67,17 +68,30 @@ class Pass:
 
     def run(self) -> Statistics:
         """The statistics, with labels as they were read."""
+        pieces, reduction = map(self._audited, self.prepared()), self._reduction()
+        if reduction is None:
+            return self._joined([self._sample(rows) for rows in pieces])
+        first = next(pieces)
+        pieces = itertools.chain([first], pieces)
+        if isinstance(first.to_native(), pl.DataFrame) and not reduction.needs_all_rows:
+            return self._streamed(pieces, reduction)
         parts: list[Statistics] = []
-        waiting: list[Frame] = []
-        reduced = 0
-        for rows in self.prepared():
-            waiting.append(self._audited(rows))
-            if self.rows - reduced >= _batch_rows(parts[0].table.height if parts else 0):
-                parts = [self._joined([*parts, self._reduced(waiting)])]
-                waiting, reduced = [], self.rows
-        if waiting:
-            parts.append(self._reduced(waiting))
+        for rows in pieces:
+            parts.append(self._statistics(self._reduced(rows, reduction)))
+            # Merging only when the rest have grown as long as the first keeps the work linear.
+            if sum(part.table.height for part in parts[1:]) >= parts[0].table.height:
+                parts = [self._joined(parts)]
         return self._joined(parts)
+
+    def _streamed(self, pieces: Iterator[Frame], reduction: Reduction) -> Statistics:
+        aggregation = Aggregation([*self.columns.keys, *reduction.also_by], reduction.per_group)
+        checked = 0
+        for count, rows in enumerate(pieces):
+            if count and aggregation.groups.size > 2 * checked:
+                self._refuse_unfit(aggregation.groups.table())
+                checked = aggregation.groups.size
+            aggregation.add(reduction.row_work(rows).to_native())
+        return self._joined([self._statistics(aggregation.table())])
 
     def label_error(self, label: object, fault: str) -> CellError:
         """The error for the first row whose outcome is ``label``."""
@@ -170,26 +184,28 @@ class Pass:
             self.progress(self.source.name, self.rows)
         return rows
 
-    def _reduced(self, pieces: list[Frame]) -> Statistics:
-        rows = nw.concat(pieces) if len(pieces) > 1 else pieces[0]  # type: ignore[type-var]
-        keys, weighted = self.columns.keys, "weight" in self._readers
-        kind = self.entry.kind
-        if kind is Sample:
-            return self._sample(rows, weighted)
+    def _reduction(self) -> Reduction | None:
+        """None for draws, which are all kept."""
+        kind, weighted = self.entry.kind, "weight" in self._readers
         if kind is Moments:
-            reduction = Moments.reduction(weighted, keys or [_EVERYTHING])
-            return Moments.from_reduced(self._run(rows, reduction), keys)
+            return Moments.reduction(weighted, self.columns.keys or [_EVERYTHING])
         if kind is Sums and self.entry.outcomes == "numbers":
-            return Sums(self._run(rows, Sums.reduction(self.entry.terms, weighted)), keys)
-        return Tally(self._run(rows, Tally.reduction(weighted)), keys)
+            return Sums.reduction(self.entry.terms, weighted)
+        return None if kind is Sample else Tally.reduction(weighted)
 
-    def _run(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
+    def _statistics(self, reduced: pl.DataFrame) -> Statistics:
+        if self.entry.kind is Moments:
+            return Moments.from_reduced(reduced, self.columns.keys)
+        is_sums = self.entry.kind is Sums and self.entry.outcomes == "numbers"
+        return (Sums if is_sums else Tally)(reduced, self.columns.keys)
+
+    def _reduced(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
         labelled = [*self.columns.keys, *reduction.also_by]
-        constant = [] if labelled else [{_EVERYTHING: nw.lit(0, nw.Int8)}]
-        for step in [*constant, *reduction.per_row]:
-            rows = rows.with_columns(**step)
+        if not labelled:
+            rows = rows.with_columns(nw.lit(0, nw.Int8).alias(_EVERYTHING))
+        rows = reduction.row_work(rows)
         if isinstance(table := rows.to_native(), pl.DataFrame):
-            return grouping.aggregated(table, labelled, reduction.per_group)
+            return aggregated(table, labelled, reduction.per_group)
         per_group = [aggregate.expression for aggregate in reduction.per_group]
         is_lazy = isinstance(rows, nw.LazyFrame)
         if is_lazy:
@@ -201,9 +217,9 @@ class Pass:
         numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
         return table.drop(_EVERYTHING, strict=False).with_columns(numbers)
 
-    def _sample(self, rows: Frame, weighted: bool) -> Sample:
+    def _sample(self, rows: Frame) -> Sample:
         flags = [name for name in _AUDIT if name in rows.columns]
-        count = WEIGHT if weighted else OUTCOME * 0 + 1
+        count = WEIGHT if "weight" in self._readers else OUTCOME * 0 + 1
         table = to_polars(rows.select(*self.columns.keys, OUTCOME, *flags, count=count))
         if flags:
             table = self._read_audit(table.with_columns(pl.lit(1).alias(_AUDIT[0])))
@@ -223,24 +239,15 @@ class Pass:
         first, *rest = parts
         needs_a_row = not first.labelled and not first.table.height
         joined = first.merged(*rest) if rest or needs_a_row else first
-        for role in joined.labelled:
-            place = f"Column {shown(self._found[role])} of {self.source.name}"
-            labels.refuse_unfit(joined.table[role], place)
-        if type(joined) is Tally:
-            limits.refuse_above(
-                self.entry.most_values,
-                joined.table["outcome"].n_unique(),
-                place,
-                "different values",
-                "Is it the right column, and the right --model?",
-            )
+        self._refuse_unfit(joined.table.select(joined.labelled))
         return joined
 
-
-def _batch_rows(groups: int) -> int:
-    """How many rows to gather before reducing them.
-
-    A merge costs as much as reducing several rows a group, so batches grow with the
-    groups. They never grow with the length of the input, which keeps memory flat.
-    """
-    return max(source.PIECE_ROWS, min(32 * groups, _LONG_BATCH), 4 * groups)
+    def _refuse_unfit(self, found: pl.DataFrame) -> None:
+        """Refuse labels that are no labels, and a tally of too many values."""
+        for column in found:
+            place = f"Column {shown(self._found[column.name])} of {self.source.name}"
+            labels.refuse_unfit(column, place)
+            if column.name == "outcome" and len(column) > self.entry.most_values:
+                remedy = "Is it the right column, and the right --model?"
+                most, values = self.entry.most_values, column.n_unique()
+                limits.refuse_above(most, values, place, "different values", remedy)

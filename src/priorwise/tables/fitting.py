@@ -10,6 +10,7 @@ import polars as pl
 
 from priorwise import notation
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import are_integers
 from priorwise.tables import limits
 from priorwise.tables.draws import DrawsModel
 from priorwise.tables.ledger import Ledger, Recipe
@@ -68,9 +69,9 @@ def fit(ledger: Ledger) -> Fit:
         weights, notes = None, ()
     else:
         table, weights, notes = _per_member(recipe, statistics.table)
-        keys, n = (table.select(statistics.keys), table.select(recipe.entry.n).to_series())
-        totals = {t.name: t.to_numpy() for t in table.select(**recipe.entry.totals)}
-        model = blank_model(recipe, prior).update(**totals)
+        keys = table.select(statistics.keys)
+        n, *totals = table.select(n=recipe.entry.n, **recipe.entry.totals)
+        model = blank_model(recipe, prior).update(**{t.name: t.to_numpy() for t in totals})
     if isinstance(prior, notation.LearnPrior):
         if not recipe.columns.by:
             raise InputError(
@@ -160,7 +161,7 @@ def _outcomes(recipe: Recipe, seen: pl.Series, prior: Any) -> list[Any]:
 
 
 def _whole_if_it_is(n: pl.Series) -> pl.Series:
-    return n.cast(pl.Int64) if ((n == n.floor()) & (n < 2**53)).all() else n
+    return n.cast(pl.Int64) if are_integers(n.to_numpy()) else n
 
 
 def _unnamed_note(groups: pl.DataFrame) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """Reducing rows in memory by group: quickly, and to the same digits every time."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import narwhals as nw
@@ -10,9 +9,15 @@ import polars as pl
 
 from priorwise.numerics.arrays import Array, quiet
 from priorwise.numerics.blocks import BLOCK_CELLS, run_all
-from priorwise.tables.numbering import numbered
+from priorwise.tables.numbering import Groups
 
 _THREADED_ROWS = 100_000
+_CENTRED = ("count", "centre", "drift", "squares")
+_KEPT = {"mean": _CENTRED, "var": _CENTRED, "len": ("count",)} | {
+    name: (name,) for name in ("sum", "count", "min", "max")
+}
+_BETTER = {"min": np.minimum, "max": np.maximum}
+_START = {"min": np.inf, "max": -np.inf}
 
 
 class Aggregate(NamedTuple):
@@ -29,105 +34,118 @@ class Aggregate(NamedTuple):
         return found.alias(self.name)
 
 
-class Groups:
-    """The groups that the columns ``keys`` make of some rows. With no keys there is one."""
+class Aggregation:
+    """The ``wanted`` columns for each group of rows, which are added piece by piece."""
 
-    def __init__(self, rows: pl.DataFrame, keys: Sequence[str]) -> None:
-        self.each, self.size, self._labels = np.zeros(rows.height, np.intp), 1, []
-        if keys:
-            labels = rows[list(keys)]
-            self.each, examples = numbered(labels)
-            self.size, self._labels = len(examples), labels[examples].get_columns()
+    def __init__(self, keys: Sequence[str], wanted: Sequence[Aggregate]) -> None:
+        self.groups, self.wanted = Groups(keys), wanted
+        self._columns = {
+            name: _Column({each.function for each in wanted if each.of == name})
+            for name in dict.fromkeys(each.of for each in wanted)
+        }
 
-    def column(self, values: Array | pl.Series) -> "Column":
-        if isinstance(values, np.ndarray):
-            return Column(values, self.each, self.size)
-        numbers = values.cast(pl.Float64)
-        if not numbers.has_nulls():
-            return Column(numbers.to_numpy(), self.each, self.size)
-        known = np.flatnonzero(numbers.is_not_null().to_numpy())
-        return Column(numbers.drop_nulls().to_numpy(), self.each.take(known), self.size)
+    @quiet
+    def add(self, rows: pl.DataFrame) -> None:
+        every_row = self.groups.numbers(rows)
+        for name, column in self._columns.items():
+            group, values = every_row, rows[name].cast(pl.Float64) if name else pl.Series([0.0])
+            if values.has_nulls():
+                group = group.take(np.flatnonzero(values.is_not_null().to_numpy()))
+            column.add(group, values.drop_nulls().to_numpy(), self.groups.size)
 
-    def table(self, **columns: Array) -> pl.DataFrame:
-        """The labels of each group, beside ``columns``."""
-        return pl.DataFrame([*self._labels, *map(pl.Series, columns, columns.values())])
-
-
-class Column:
-    """Numbers, each with the number of its group. A group with none has 0 for every answer."""
-
-    def __init__(self, values: Array, group: Array, groups: int) -> None:
-        self.values, self.group, self.groups = values, group, groups
-
-    def _sums(self, terms: Callable[[slice], Sequence[Array | None]]) -> list[Array]:
-        """Each group's sum of each term. Adding block by block keeps rounding small."""
-        length = max(BLOCK_CELLS, 2 * self.groups)
-        starts = range(0, max(len(self.group), 1), length)
-
-        def block(start: int) -> list[Array]:
-            rows = slice(start, start + length)
-            return [np.bincount(self.group[rows], term, self.groups) for term in terms(rows)]
-
-        blocks = run_all(block, starts, len(self.group) > _THREADED_ROWS)
-        return [sum(parts, 0.0) for parts in zip(*blocks, strict=True)]  # type: ignore[misc]
-
-    def sum(self) -> Array:
-        return self._sums(lambda rows: [self.values[rows]])[0]
-
-    def count(self) -> Array:
-        return self._first_pass[0]
-
-    def mean(self) -> Array:
-        return self._second_pass[0]
-
-    def var(self) -> Array:
-        return np.asarray(self._second_pass[1] / np.maximum(self.count() - 1, 1))
-
-    def min(self) -> Array:
-        return self._extremes[0]
-
-    def max(self) -> Array:
-        return self._extremes[1]
-
-    def len(self) -> Array:
-        return self._sums(lambda rows: [None])[0]
-
-    @cached_property
-    def _first_pass(self) -> list[Array]:
-        return self._sums(lambda rows: [None, self.values[rows]])
-
-    @cached_property
-    def _second_pass(self) -> tuple[Array, Array]:
-        """The mean, free of the first pass's rounding, and the sum of squares about it."""
-        count = np.maximum(self.count(), 1)
-        rough = self._first_pass[1] / count
-
-        def deviations(rows: slice) -> list[Array]:
-            deviation = self.values[rows] - rough.take(self.group[rows])
-            return [deviation, deviation * deviation]
-
-        drift, squares = self._sums(deviations)
-        shift = drift / count
-        return rough + shift, np.maximum(squares - drift * shift, 0)
-
-    @cached_property
-    def _extremes(self) -> list[Array]:
-        def extreme(side: tuple[np.ufunc, float]) -> Array:
-            better, worst = side
-            found = np.full(self.groups, worst)
-            better.at(found, self.group, self.values)
-            return np.where(found == worst, 0.0, found)
-
-        sides = [(np.minimum, np.inf), (np.maximum, -np.inf)]
-        return run_all(extreme, sides, len(self.group) > _THREADED_ROWS)
+    @quiet
+    def table(self) -> pl.DataFrame:
+        """A row for each group, with its labels. One with no numbers has 0 in every column."""
+        size = self.groups.size
+        found = {name: self._columns[of].result(how, size) for name, how, of in self.wanted}
+        return self.groups.table(**found)
 
 
-@quiet
+class _Column:
+    """What one column's ``functions`` need to keep, for each group.
+
+    A mean and a variance come from deviations about the group's mean in the first piece
+    that has it, so that a large mean costs no digits.
+    """
+
+    def __init__(self, functions: set[str]) -> None:
+        kept = {name for function in functions for name in _KEPT[function]}
+        self.held = {name: np.zeros(0) for name in kept}
+
+    def add(self, group: Array, values: Array, groups: int) -> None:
+        held = self._widened(groups)
+        if "centre" in held:
+            self._centre_newcomers(group, values, groups)
+
+        def terms(rows: slice) -> dict[str, Array | None]:
+            found = {"count": None, "sum": values[rows]}
+            if "centre" in held:
+                found["drift"] = deviation = values[rows] - held["centre"].take(group[rows])
+                found["squares"] = deviation * deviation
+            return {name: term for name, term in found.items() if name in held}
+
+        _add_sums(held, group, terms)
+        sides = [name for name in _BETTER if name in held]
+        threads = len(group) > _THREADED_ROWS
+        run_all(lambda side: _BETTER[side].at(held[side], group, values), sides, threads)
+
+    def _widened(self, groups: int) -> dict[str, Array]:
+        """Views of what is held, with room for ``groups``."""
+        for name, old in self.held.items():
+            if len(old) < groups:
+                self.held[name] = np.full(max(groups, 2 * len(old)), _START.get(name, 0.0))
+                self.held[name][: len(old)] = old
+        return {name: array[:groups] for name, array in self.held.items()}
+
+    def _centre_newcomers(self, group: Array, values: Array, groups: int) -> None:
+        unseen = self.held["count"][:groups] == 0
+        if not unseen.all():
+            rows = np.flatnonzero(unseen.take(group))
+            group, values = group.take(rows), values.take(rows)
+        first = {"count": np.zeros(groups), "sum": np.zeros(groups)}
+        _add_sums(first, group, lambda rows: {"count": None, "sum": values[rows]})
+        np.divide(
+            first["sum"], first["count"], self.held["centre"][:groups], where=first["count"] > 0
+        )
+
+    def result(self, function: str, groups: int) -> Array:
+        held = self._widened(groups)
+        if function in _BETTER:
+            return np.where(held[function] == _START[function], 0.0, held[function])
+        if function not in ("mean", "var"):
+            return held[_KEPT[function][0]]
+        count = held["count"]
+        shift = held["drift"] / np.maximum(count, 1)
+        if function == "mean":
+            return np.asarray(held["centre"] + shift)
+        squares = np.maximum(held["squares"] - held["drift"] * shift, 0)
+        return np.asarray(squares / np.maximum(count - 1, 1))
+
+
+def _add_sums(
+    totals: dict[str, Array], group: Array, terms: Callable[[slice], dict[str, Array | None]]
+) -> None:
+    """Add each row's terms, where None stands for 1, to its group's totals."""
+    groups = len(next(iter(totals.values())))
+    if groups > 4 * len(group):  # a table of all the groups would take longer than the rows
+        for name, term in terms(slice(None)).items():
+            np.add.at(totals[name], group, 1.0 if term is None else term)
+        return
+    length = max(BLOCK_CELLS, 2 * groups)  # adding block by block keeps rounding small
+
+    def block(start: int) -> dict[str, Array]:
+        rows = slice(start, start + length)
+        return {name: np.bincount(group[rows], term, groups) for name, term in terms(rows).items()}
+
+    for sums in run_all(block, range(0, len(group), length), len(group) > _THREADED_ROWS):
+        for name, more in sums.items():
+            totals[name] += more
+
+
 def aggregated(
     rows: pl.DataFrame, keys: Sequence[str], wanted: Sequence[Aggregate]
 ) -> pl.DataFrame:
-    """A row for each group, with its labels and the ``wanted`` columns."""
-    groups = Groups(rows, keys)
-    columns = {name: groups.column(rows[name]) for name in {each.of for each in wanted} - {""}}
-    columns[""] = groups.column(groups.each)
-    return groups.table(**{name: getattr(columns[of], function)() for name, function, of in wanted})
+    """An `Aggregation` of one piece."""
+    aggregation = Aggregation(keys, wanted)
+    aggregation.add(rows)
+    return aggregation.table()

@@ -1,74 +1,73 @@
-"""Giving each row in memory the number of its group, so that sums need no hash table."""
+"""Giving each row in memory the number of its group, so that a sum is a `bincount`."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from priorwise.numerics.arrays import Array
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.repeats import Kinds, kinds_of
-
-_LEAST_OF_LENGTH = np.array([0, 0, *(10**digits for digits in range(1, 18)), 2**63 - 1])
+from priorwise.numerics.repeats import Register
 
 
-def numbered(labels: pl.DataFrame) -> Kinds:
-    """The group of each row of labels. Groups that close whole numbers name come in order."""
-    if labels.is_empty():
-        return kinds_of([np.zeros(0)])
-    keys = [key for column in labels for key in _keys(column)]
-    ranges = [(int(key.min()), int(key.max())) for key in keys if key.dtype == np.int64]
-    cells = np.prod([high - low + 1.0 for low, high in ranges])
-    if len(ranges) < len(keys) or cells > 2 * labels.height + 1000:
-        return kinds_of(keys)
-    cell = keys[0] - ranges[0][0] if ranges[0][0] else keys[0]
-    for key, (low, high) in zip(keys[1:], ranges[1:], strict=True):
-        cell = cell * (high - low + 1) + (key - low)
-    return _filled(cell, int(cells))
+class Groups:
+    """The groups that the columns ``keys`` make of rows, which may come in pieces.
+
+    With no keys there is one group.
+    """
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.keys, self.size = list(keys), 0 if keys else 1
+        self._labels: list[pl.DataFrame] = []
+        self._register = Register(2 * len(keys))
+
+    def numbers(self, rows: pl.DataFrame) -> Array:
+        """The group of each row, counted from 0."""
+        if not self.keys:
+            return np.zeros(rows.height, np.intp)
+        labels = rows[self.keys]
+        found = None if self.size else _by_position(labels)
+        if found is None:
+            if self._register.size < self.size:
+                self._register.know(_hashes(pl.concat(self._labels)))
+            found = self._register.numbers(_hashes(labels))
+        numbers, examples = found
+        self._labels.append(labels[examples])
+        self.size += len(examples)
+        return numbers
+
+    def table(self, **columns: Array) -> pl.DataFrame:
+        """The labels of each group, beside ``columns``."""
+        labels = pl.concat(self._labels, rechunk=True).get_columns() if self.keys else []
+        return pl.DataFrame([*labels, *map(pl.Series, columns, columns.values())])
 
 
-def _filled(cell: Array, cells: int) -> Kinds:
-    """The cells that hold a row are the groups."""
-    example = np.full(cells, -1, np.int32 if len(cell) < 2**31 else np.intp)
-    example[cell] = np.arange(len(cell), dtype=example.dtype)
+def _hashes(labels: pl.DataFrame) -> list[Array]:
+    """128 bits for each label, which no two will share."""
+    return [column.hash(seed).to_numpy() for column in labels for seed in (0, 1)]
+
+
+def _by_position(labels: pl.DataFrame) -> tuple[Array, Array] | None:
+    """Integers that lie close together name cells of a table, which keeps them in order."""
+    cell, cells = np.zeros(0, np.intp), 1
+    for column in labels:
+        if (key := _as_integers(column)) is None:
+            return None
+        low = int(key.min())
+        span = int(key.max()) - low + 1
+        if (cells := cells * span) > 2 * labels.height + 1000:
+            return None
+        position = key - low if low else key
+        cell = cell * span + position if len(cell) else position
+    example = np.full(cells, -1)
+    example[cell] = np.arange(labels.height, dtype=np.uint32)
     used = example >= 0
-    each = cell if used.all() else blockwise((np.cumsum(used) - 1).take, cell)
-    return Kinds(each, example[used])
+    return cell if used.all() else blockwise((np.cumsum(used) - 1).take, cell), example[used]
 
 
-def _keys(labels: pl.Series) -> list[Array]:
-    """Numbers that tell the labels apart: integers if they come cheaply, or a 128-bit hash."""
-    integers = _as_integers(labels)
-    if integers is None:
-        hashes = labels.to_frame().select(pl.first().hash(seed).alias(str(seed)) for seed in (0, 1))
-        return [column.to_numpy() for column in hashes]
-    if not integers.has_nulls():
-        return [integers.to_numpy()]
-    missing = integers.is_null().cast(pl.Int64)
-    return [missing.to_numpy(), integers.fill_null(integers.min() or 0).to_numpy()]
-
-
-def _as_integers(labels: pl.Series) -> pl.Series | None:
-    if labels.dtype == pl.String:
-        return _spelled_integers(labels)
+def _as_integers(labels: pl.Series) -> Array | None:
     stored = labels.to_physical()
     if not (stored.dtype.is_integer() or stored.dtype == pl.Boolean):
         return None
     integers = stored.cast(pl.Int64, strict=False)
-    return integers if integers.null_count() == labels.null_count() else None
-
-
-def _spelled_integers(text: pl.Series) -> pl.Series | None:
-    """Any other spelling of a number, such as 007 or +7, is longer than the plain one."""
-    if text.has_nulls() or not (text[0].isdecimal() and text[-1].isdecimal()):
-        return None
-    cell = pl.first()
-    number, length = text.to_frame().select(
-        number=cell.cast(pl.Int64, strict=False), length=cell.str.len_bytes()
-    )
-    if number.has_nulls():
-        return None
-    number = number.rechunk()
-    return number if blockwise(_is_plain, number.to_numpy(), length.to_numpy()).all() else None
-
-
-def _is_plain(number: Array, length: Array) -> Array:
-    return np.asarray(number >= _LEAST_OF_LENGTH.take(length, mode="clip"))
+    return None if integers.has_nulls() or integers.is_empty() else integers.to_numpy()

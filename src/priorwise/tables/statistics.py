@@ -14,8 +14,10 @@ import numpy as np
 import polars as pl
 
 from priorwise.numerics.arrays import Array, quiet
-from priorwise.tables.grouping import Aggregate, Groups
+from priorwise.tables.grouping import Aggregate, aggregated
+from priorwise.tables.numbering import Groups
 from priorwise.tables.reading import labels
+from priorwise.tables.reading.source import Frame
 
 OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
 _SPREAD: tuple[Literal["count", "mean", "var"], ...] = ("count", "mean", "var")
@@ -28,6 +30,13 @@ class Reduction:
     per_row: Sequence[Mapping[str, nw.Expr]]
     per_group: Sequence[Aggregate]
     also_by: tuple[str, ...] = ()
+    needs_all_rows: bool = False
+    """Whether a step looks at a row's whole group, so that pieces must be reduced apart."""
+
+    def row_work(self, rows: Frame) -> Frame:
+        for step in self.per_row:
+            rows = rows.with_columns(**step)
+        return rows
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,8 @@ class Statistics:
         return self.keys
 
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
-        groups = Groups(rows, self.labelled)
-        sums = (column for column in rows if column.name not in self.labelled)
-        return groups.table(**{column.name: groups.column(column).sum() for column in sums})
+        sums = [Aggregate(name, "sum", name) for name in rows.columns if name not in self.labelled]
+        return aggregated(rows, self.labelled, sums)
 
 
 class Sums(Statistics):
@@ -108,7 +116,9 @@ class Moments(Statistics):
             {"squares": count * (other - mean) * (other - mean)},
         ]
         sums = [Aggregate(name, "sum", name) for name in ("count", "squares")]
-        return Reduction(steps, [*common, *sums, Aggregate("mean", "max", "mean")])
+        return Reduction(
+            steps, [*common, *sums, Aggregate("mean", "max", "mean")], needs_all_rows=True
+        )
 
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
@@ -119,18 +129,27 @@ class Moments(Statistics):
 
     @quiet
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
-        groups = Groups(rows, self.keys)
+        groups = Groups(self.keys)
+        group = groups.numbers(rows)
+
+        def summed(values: Array) -> Array:
+            return np.bincount(group, values, groups.size).astype(float, copy=False)
+
+        def extreme(better: np.ufunc, values: Array) -> Array:
+            found = np.full(groups.size, np.nan)
+            better.at(found, group[count > 0], values[count > 0])
+            return np.asarray(np.nan_to_num(found))
+
         zeros, count, mean, squares, low, high = (rows[name].to_numpy() for name in self.COLUMNS)
-        total = groups.column(count).sum()
-        centre = groups.column(count * mean).sum() / np.where(total > 0, total, 1)
-        squares = squares + count * np.square(mean - centre.take(groups.each))
+        total = summed(count)
+        centre = summed(count * mean) / np.where(total > 0, total, 1)
         merged = _settled(
-            zeros=groups.column(zeros).sum(),
+            zeros=summed(zeros),
             count=total,
             mean=centre,
-            squares=groups.column(squares).sum(),
-            low=groups.column(np.where(count > 0, low, np.inf)).min(),
-            high=groups.column(np.where(count > 0, high, -np.inf)).max(),
+            squares=summed(squares + count * np.square(mean - centre.take(group))),
+            low=extreme(np.fmin, low),
+            high=extreme(np.fmax, high),
         )
         return groups.table(**merged)
 

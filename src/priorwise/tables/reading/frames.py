@@ -29,8 +29,15 @@ def read_frame(native: Any) -> Source:
             yield frame
             return
         table = frame[:, [frame.columns.index(names[name]) for name in wanted]]
-        table = table.rename({names[name]: name for name in wanted})
-        yield nw.maybe_reset_index(table).with_row_index(ROW)
+        if any(names[name] != name for name in wanted):
+            table = table.rename({names[name]: name for name in wanted})
+        table = nw.maybe_reset_index(table)
+        if len(table) <= source.FRAME_ROWS:
+            yield table.with_row_index(ROW)
+            return
+        for start in range(0, len(table), source.FRAME_ROWS):
+            piece = nw.maybe_reset_index(table[start : start + source.FRAME_ROWS])
+            yield piece.with_row_index(ROW).with_columns(nw.col(ROW).cast(nw.Int64) + start)
 
     check_totals = isinstance(frame, nw.DataFrame) and (
         len(frame) * len(names) <= source.SMALL_CELLS

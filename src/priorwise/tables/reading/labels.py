@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array
+from priorwise.numerics.blocks import blockwise
 from priorwise.tables import limits
 
 YES = ["yes", "y", "true", "t", "ja", "oui", "sí", "wahr", "vrai"]
@@ -21,6 +24,7 @@ TOTAL_WORDS = (
 ALL_WORDS = "all|Σ|∑"
 # Among more labels than this, such pairs are ids, in which case matters.
 _MOST_COMPARED = 20_000
+_LEAST_OF_LENGTH = np.array([0, 0, *(10**digits for digits in range(1, 19))])
 SPREADSHEET_ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)$"
 
 
@@ -102,16 +106,54 @@ def as_listed(text: pl.Series, listed: Sequence[str]) -> pl.Series:
 
 def in_order(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Sort by labels: those that are numbers first and in numeric order."""
-    order: list[pl.Expr] = []
-    for column in columns:
-        if table[column].dtype == pl.String:
-            numbers = table[column].cast(pl.Float64, strict=False)
-            if len(columns) == 1 and numbers.filter(numbers.is_finite()).n_unique() == len(numbers):
-                return table[numbers.arg_sort()]  # ids: one key sorts four times sooner than two
-            if numbers.null_count() < len(numbers):
-                order.append(pl.when(numbers.is_finite()).then(numbers))
-        order.append(pl.col(column))
-    return table.sort(order, nulls_last=True, maintain_order=True) if order else table
+    order = [key for column in columns for key in _sort_keys(table[column])]
+    if not order or _are_sorted(order):
+        return table
+    keys = pl.DataFrame({str(position): key for position, key in enumerate(order)})
+    ranks = pl.arg_sort_by(keys.columns, nulls_last=True, maintain_order=True)
+    return table[keys.select(ranks).to_series()]
+
+
+def _sort_keys(labels: pl.Series) -> list[pl.Series]:
+    if labels.dtype != pl.String:
+        return [labels]
+    if (integers := spelled_integers(labels)) is not None:
+        return [integers]
+    numbers = labels.cast(pl.Float64, strict=False)
+    if numbers.null_count() == len(numbers):
+        return [labels]
+    return [numbers.set(~numbers.is_finite(), None), labels]
+
+
+def _are_sorted(keys: Sequence[pl.Series]) -> bool:
+    """A quick look at integers, which are often grouped in their order."""
+    if not all(key.dtype in (pl.Int64, pl.Int32) for key in keys):
+        return False
+    in_place = np.ones(max(len(keys[0]) - 1, 0), bool)
+    for key in reversed(keys):
+        values = key.to_numpy()
+        in_place = (values[:-1] < values[1:]) | ((values[:-1] == values[1:]) & in_place)
+    return bool(in_place.all()) and not any(key.has_nulls() for key in keys)
+
+
+def spelled_integers(text: pl.Series) -> pl.Series | None:
+    """The whole numbers that the labels are, if each is in its plain spelling: 7, not 007."""
+    if text.is_empty() or text.has_nulls() or not (text[0].isdecimal() and text[-1].isdecimal()):
+        return None
+    cell = pl.first()
+    number, length = text.to_frame().select(
+        number=cell.cast(pl.Int64, strict=False), length=cell.str.len_bytes()
+    )
+    if number.has_nulls():
+        return None
+    number = number.rechunk()
+    return number if blockwise(_is_plain, number.to_numpy(), length.to_numpy()).all() else None
+
+
+def _is_plain(number: Array, length: Array) -> Array:
+    """Any other spelling of a number is longer than the plain one."""
+    least = _LEAST_OF_LENGTH.take(length, mode="clip")
+    return np.asarray((number >= least) & (length < len(_LEAST_OF_LENGTH)))
 
 
 def of_one_type(tables: Sequence[pl.DataFrame], column: str) -> list[pl.DataFrame]:

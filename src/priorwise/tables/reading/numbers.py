@@ -105,10 +105,11 @@ class NumberReader:
         dtype = frame.collect_schema()[column]
         if is_number_type(dtype):
             self.mark = "." if dtype.is_float() else self.mark
-            frame = frame.with_columns(nw.col(column).cast(nw.Float64).alias(name))
-        elif dtype.is_temporal() or dtype.is_nested():
+            number = nw.col(column).cast(nw.Float64).alias(name)
+            return frame.with_columns(number.fill_nan(None) if dtype.is_float() else number)
+        if dtype.is_temporal() or dtype.is_nested():
             raise InputError(f"{self.place} holds {dtype}. Convert it to numbers.")
-        elif isinstance(table := frame.to_native(), pl.DataFrame):
+        if isinstance(table := frame.to_native(), pl.DataFrame):
             numbers = self._read_series(table[column].cast(pl.String))
             frame = nw.from_native(table.with_columns(numbers.alias(name)))
         else:

@@ -17,6 +17,7 @@ Wanted: TypeAlias = Mapping[str, type[pl.DataType] | None]
 ROW = "__priorwise_row__"
 PIECE_BYTES = 16 << 20
 PIECE_ROWS = 1_000_000
+FRAME_ROWS = 8_000_000  # a longer dataframe is read in slices, which bounds its copies
 SMALL_BYTES = 4 << 20
 SMALL_CELLS = 500_000
 

@@ -40,11 +40,13 @@ def without_totals(
         return source
     columns = list(dict.fromkeys([*source.columns[:_MOST_COLUMNS], *labels, *values]))
 
-    says_total = partial(_says_total, columns)
-    if evidence := _weigh(source, columns, says_total):
+    says_total, unnamed = partial(_says_total, columns), partial(_is_unnamed, columns[0])
+    totals, blanks = _counts(source, columns, says_total, unnamed)
+    if totals:
+        evidence = _weigh(source, columns, says_total, totals)
         if reading.totals == "drop" or evidence.adds_up(values):
             return _dropping(source, columns, says_total, evidence)
-        if not _count(source, columns, lambda p: says_total(p) & _is_data(labels, values, p)):
+        if _counts(source, columns, lambda p: says_total(p) & _is_data(labels, values, p)) == [0]:
             return _dropping(source, columns, says_total, evidence)
         if evidence.rows == 1 and evidence.stands_out(values):
             raise InputError(
@@ -56,10 +58,9 @@ def without_totals(
                 f"{source.name}{evidence.place} says total, but is not the sum of the "
                 "other rows, so it counts as data. --totals drop leaves it out."
             )
-    unnamed = partial(_is_unnamed, columns[0])
-    if columns[0] not in values and _count(source, columns, unnamed) == 1:
-        evidence = _weigh(source, columns, unnamed)
-        if evidence and evidence.adds_up(values, least_others=2):
+    if columns[0] not in values and blanks == 1:
+        evidence = _weigh(source, columns, unnamed, blanks)
+        if evidence.adds_up(values, least_others=2):
             return _dropping(source, columns, unnamed, evidence)
     return source
 
@@ -141,16 +142,17 @@ class _Evidence:
         return any(c.adds_up(1) or (c.name in values and c.summarises()) for c in self.columns)
 
 
-def _count(source: Source, columns: list[str], suspects: Suspects) -> int:
-    return sum(
-        int(to_polars(piece.select(suspects(piece).cast(nw.Int64).sum())).item() or 0)
-        for piece in source.pieces(dict.fromkeys(columns))
-    )
+def _counts(source: Source, columns: list[str], *kinds: Suspects) -> list[int]:
+    """How many rows there are of each kind."""
+    counts = [0] * len(kinds)
+    for piece in source.pieces(dict.fromkeys(columns)):
+        flags = {str(i): kind(piece).cast(nw.Int64).sum() for i, kind in enumerate(kinds)}
+        found = to_polars(piece.select(**flags)).row(0)
+        counts = [count + int(more or 0) for count, more in zip(counts, found, strict=True)]
+    return counts
 
 
-def _weigh(source: Source, columns: list[str], suspects: Suspects) -> _Evidence | None:
-    if not (count := _count(source, columns, suspects)):
-        return None
+def _weigh(source: Source, columns: list[str], suspects: Suspects, count: int) -> _Evidence:
     place, sides = "", []
     for piece in source.pieces(dict.fromkeys(columns)):
         if not place and isinstance(piece, nw.DataFrame):

@@ -7,6 +7,7 @@ import numpy as np
 
 from priorwise import decisions
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import are_integers
 from priorwise.tables.result import Part, Result
 from priorwise.tables.verbs.answering import Subject, ask, cells, labelled, result
 from priorwise.tables.verbs.check import realised_losses
@@ -47,7 +48,7 @@ def decide(
     answers = ask(question, fit).required()
     belief, decision = answers.value
     found = {name: getattr(decision, name) for name in ("action", "expected_loss", "tied")}
-    if _are_whole(decision.action) and belief.is_whole:
+    if _are_whole(decision.action, belief):
         found["action"] = decision.action.astype(np.int64)
     columns = [cells(found, answers.members, fit.size, len(shares) or 1)]
     notes = framing.notes + answers.notes
@@ -62,5 +63,5 @@ def decide(
     return result("decide", study, columns, notes, parts, check=check, **options)
 
 
-def _are_whole(actions: Any) -> bool:
-    return actions.dtype == float and bool(((actions % 1 == 0) & (abs(actions) < 2**53)).all())
+def _are_whole(actions: Any, belief: Any) -> bool:
+    return actions.dtype == float and belief.is_whole and are_integers(actions)
