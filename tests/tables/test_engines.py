@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import priorwise as pw
+from priorwise.tables.reading import source
 from tests.tables.samples import COINS, MODELS, assert_same, everything, tolerance_of
 
 
@@ -180,3 +181,13 @@ def test_names_that_an_engine_takes_for_patterns(engine, file):
     study = pw.learn(source, outcome="^x.*$", by="*")
     assert pl.DataFrame(study.summary()).rows()[0][:3] == ("a", 2, 0.5)
     assert pl.DataFrame(study.compare("*")).columns[:2] == ["*", "n"]
+
+
+@pytest.mark.parametrize("engine", ["polars", "pandas", "pyarrow"])
+def test_a_long_dataframe_is_read_in_slices(engine, monkeypatch):
+    monkeypatch.setattr(source, "FRAME_ROWS", 4)
+    rows = pl.DataFrame({"g": [3, 1, 3, 2, 1, 9, 3, None, 9], "x": range(9)})
+    study = pw.learn(ALL[engine](rows.drop_nulls()), outcome="x", by="g", model="poisson")
+    assert study.model.statistics.events.tolist() == [1 + 4, 3, 0 + 2 + 6, 5 + 8]
+    with pytest.raises(pw.InputError, match=r"row 7\b.*-1"):
+        pw.learn(ALL[engine](rows.fill_null(-1)), outcome="g", model="poisson")

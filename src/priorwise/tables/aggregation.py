@@ -1,4 +1,7 @@
-"""One pass over a source, in its own engine: check each row, and reduce to statistics."""
+"""One pass over a source: check each row, and reduce to statistics.
+
+A database or Spark does this itself, so that its rows are never collected.
+"""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -13,7 +16,7 @@ from priorwise.tables.catalogue import Entry
 from priorwise.tables.columns import Columns
 from priorwise.tables.grouping import Aggregation, aggregated
 from priorwise.tables.reading import labels
-from priorwise.tables.reading.frames import to_polars
+from priorwise.tables.reading.frames import is_plain_type, to_polars
 from priorwise.tables.reading.header import find_column
 from priorwise.tables.reading.numbers import NumberReader, as_text
 from priorwise.tables.reading.source import ROW, Frame, Reading, Source
@@ -73,7 +76,7 @@ class Pass:
             return self._joined([self._sample(rows) for rows in pieces])
         first = next(pieces)
         pieces = itertools.chain([first], pieces)
-        if isinstance(first.to_native(), pl.DataFrame) and not reduction.needs_all_rows:
+        if isinstance(first, nw.DataFrame) and not reduction.needs_all_rows:
             return self._streamed(pieces, reduction)
         parts: list[Statistics] = []
         for rows in pieces:
@@ -113,6 +116,8 @@ class Pass:
             numbered = [ROW] if isinstance(piece, nw.DataFrame) else []
             rows = piece.select(*numbered, **cells)
             self._refuse_unusable_types(piece)
+            if numbered and all(map(is_plain_type, rows.collect_schema().values())):
+                rows = nw.from_native(to_polars(rows))
             for role, reader in self._readers.items():
                 rows = reader.read(rows, rules.raw(role), role)
             if "outcome" not in self._readers:
@@ -178,7 +183,8 @@ class Pass:
         return self._counted((rows.with_columns(blanked) if left_out else rows).select(kept))
 
     def _counted(self, rows: Frame) -> Frame:
-        assert isinstance(rows, nw.DataFrame)
+        """The rows in Polars, where they are quickest, whichever library held them."""
+        rows = nw.from_native(to_polars(rows))
         self.rows += len(rows)
         if self.progress:
             self.progress(self.source.name, self.rows)
@@ -207,13 +213,10 @@ class Pass:
         if isinstance(table := rows.to_native(), pl.DataFrame):
             return aggregated(table, labelled, reduction.per_group)
         per_group = [aggregate.expression for aggregate in reduction.per_group]
-        is_lazy = isinstance(rows, nw.LazyFrame)
-        if is_lazy:
-            flags = [name for name in _AUDIT if name in rows.columns]
-            per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
+        flags = [name for name in _AUDIT if name in rows.columns]
+        per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
         by = labelled or [_EVERYTHING]
-        table = to_polars(rows.group_by(by, drop_null_keys=False).agg(per_group))
-        table = self._read_audit(table) if is_lazy else table
+        table = self._read_audit(to_polars(rows.group_by(by, drop_null_keys=False).agg(per_group)))
         numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
         return table.drop(_EVERYTHING, strict=False).with_columns(numbers)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
@@ -74,6 +75,11 @@ def to_polars(frame: Frame) -> pl.DataFrame:
     return pl.DataFrame([_from_pandas(column) for column in frame.iter_columns()])
 
 
+def is_plain_type(dtype: Any) -> bool:
+    """Whether a column means the same to Polars as to any other library."""
+    return bool(dtype.is_integer() or dtype.is_float() or dtype in (nw.Boolean, nw.String))
+
+
 def as_frame(native: Any) -> Frame:
     if nw.dependencies.is_pandas_dataframe(native):
         native = _with_index_as_columns(native)
@@ -100,14 +106,21 @@ def _with_index_as_columns(table: Any) -> Any:
 
 
 def _from_pandas(column: nw.Series[Any]) -> pl.Series:
-    missing = column.is_null().to_numpy()
-    if column.dtype.is_numeric() and not missing.any():
-        values = column.to_numpy()
-        if values.dtype != object:
-            return pl.Series(column.name, values)
-    cells = column.to_native().to_numpy(dtype=object, copy=True)
-    cells[missing] = None
-    series = pl.Series(column.name, cells.tolist(), strict=False)
+    native = column.to_native()
+    if isinstance(native.dtype, np.dtype) and native.dtype.kind in "biuf":
+        return pl.Series(column.name, native.to_numpy(), nan_to_null=True)
+    if column.dtype == nw.String and getattr(native.dtype, "storage", "") == "pyarrow":
+        return pl.from_pandas(native).alias(column.name)
+    try:
+        positions, distinct = native.factorize()
+    except TypeError:  # such as lists
+        return _from_cells(column.name, native.tolist())
+    found = _from_cells(column.name, distinct.tolist())
+    return found.extend_constant(None, 1).gather(positions)  # a missing cell is at -1
+
+
+def _from_cells(name: str, cells: list[Any]) -> pl.Series:
+    series = pl.Series(name, cells, strict=False)
     if series.dtype == pl.Object:  # such as periods, and the intervals of `pd.cut`
-        return pl.Series(column.name, [cell if cell is None else str(cell) for cell in cells])
+        return pl.Series(name, [cell if cell is None else str(cell) for cell in cells])
     return series.cast(pl.String) if series.dtype == pl.Null else series
