@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from priorwise.beliefs.beta import Beta
 from priorwise.beliefs.normal import Normal
 from priorwise.beliefs.transformed import Transformed
-from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, where
+from priorwise.numerics.arrays import Array, Flags, Real, amend, any_of, last_axis, where
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.inversion import fisher_z_guess
 from priorwise.numerics.kernels import Kernel, LogitBeta, StandardNormal, normal_quantile
@@ -143,7 +143,7 @@ def _tails(kernel: Kernel, own: Array, drops: Array, upper: Flags) -> Array:
     left, right = (1 / shape for shape in kernel.shapes)
     spread = left + right
     nearly_normal = (spread < 1 / NORMAL_SHAPE) & (spread > 0)
-    if not np.any(nearly_normal):
+    if not any_of(nearly_normal):
         return np.asarray(kernel.tail(own, upper))
     # Barndorff-Nielsen's r*, to second order; it errs by 0.01·shape^−1.5 deviations.
     slope = 1 - spread / 36 - 5 / 36 * left * right / spread

@@ -8,6 +8,7 @@ import numpy as np
 
 from priorwise.beliefs.base import Massed
 from priorwise.numerics.arrays import (
+    SHORT_AXIS,
     TIE,
     Array,
     Flags,
@@ -79,9 +80,16 @@ class Atoms(Massed):
     def mean(self) -> Real:
         return plain(self._summed(lambda value: value))
 
-    @quiet
     def variance(self) -> Real:
-        return plain(self._summed(lambda value, mean: np.square(value - mean), self.mean()))
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
+        mean, variance = self._apply("_moments")
+        return mean, variance
+
+    def _moments(self) -> tuple[Real, Real]:
+        mean = weighted_sum(self.p, self._numbers)
+        return mean, weighted_sum(self.p, np.square(_gaps(self._numbers, mean)))
 
     def support(self) -> tuple[Real, Real]:
         return self.icdf(0), self.icdf(1)
@@ -110,7 +118,9 @@ class Atoms(Massed):
             order = np.argsort(values, kind="stable")
             values, p = (np.take_along_axis(v, order, axis=-1) for v in (values, p))
         below, above = running_sum(p), running_sum(p[..., ::-1])[..., ::-1]
-        return Ladder(values, below / below[..., -1:], above / above[..., :1])
+        below /= below[..., -1:].copy()
+        above /= above[..., :1].copy()
+        return Ladder(values, below, above)
 
     def _tail(self, x: Real, upper: Flags) -> Real:
         values, below, above = self._ladder()
@@ -139,10 +149,13 @@ class Atoms(Massed):
         return pick(self._ladder().values, self._rung(below, above, -TIE)) != point
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        return (
-            self._summed(lambda value, x: np.maximum(x - value, 0), x),
-            self._summed(lambda value, x: np.maximum(value - x, 0), x),
-        )
+        def block(belief: Atoms, x: Real) -> tuple[Real, Real]:
+            gaps = _gaps(belief._numbers, x)
+            surplus = weighted_sum(belief.p, np.minimum(gaps, 0))
+            return abs(surplus), weighted_sum(belief.p, np.maximum(gaps, 0, out=gaps))
+
+        surplus, shortfall = blockwise(block, self, x, cells=self.values.shape[-1] / 4)
+        return surplus, shortfall
 
     def _cumulant(self, t: Real) -> Real:
         power = last_axis(t) * (self._numbers - last_axis(self.mean()))
@@ -209,6 +222,12 @@ class Atoms(Massed):
         self._require_single("to_scipy")
         values, back = np.unique(self._numbers, return_inverse=True)
         return stats.rv_discrete(values=(values, np.bincount(back, self.p)))()
+
+
+def _gaps(values: Array, x: Real) -> Array:
+    """Each value less x. A short list is laid out column by column, as its weights are."""
+    order: Any = "F" if values.shape[-1] <= SHORT_AXIS else "C"
+    return np.asarray(np.subtract(values, last_axis(x), order=order))
 
 
 def _wide(table: Array) -> Array:

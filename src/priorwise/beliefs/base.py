@@ -16,6 +16,7 @@ from priorwise.numerics.arrays import (
     amend,
     plain,
     quiet,
+    shape_of,
     where,
 )
 from priorwise.numerics.batch import Batched
@@ -112,7 +113,7 @@ class Univariate(Belief):
     def _apply(self, formula: str, *args: Any, weight: float = 1) -> Any:
         self._require_proper()
         shape = self.batch_shape
-        if shape:
+        if shape and not {shape, ()}.issuperset(map(shape_of, args)):
             shape = common_shape(belief=self, **{f"argument {i}": v for i, v in enumerate(args, 1)})
         run = once_each if self._costly else blockwise
         if formula in self._pointwise and shape != self.batch_shape:
@@ -172,6 +173,10 @@ class Univariate(Belief):
         """The same distribution as a frozen `scipy.stats` object."""
 
     # The general quantities from which every loss is computed.
+
+    def moments(self) -> tuple[Real, Real]:
+        """The mean and the variance, often for the price of one."""
+        return self.mean(), self.variance()
 
     def summit(self) -> tuple[Any, Flags]:
         """The mode, and whether another value is as likely."""

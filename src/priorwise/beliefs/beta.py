@@ -11,7 +11,7 @@ from priorwise.beliefs.transformed import (
     interval_ends,
     log_density_at_zero,
 )
-from priorwise.numerics.arrays import Flags, Real, Shape, amend, quiet, where
+from priorwise.numerics.arrays import Flags, Real, Shape, all_of, amend, any_of, quiet, where
 from priorwise.numerics.checks import SHAPE, Domain, numbers, require
 from priorwise.numerics.kernels import LogitBeta, beta_tail
 from priorwise.numerics.quantiles import shortest_offsets
@@ -102,9 +102,11 @@ class Beta(Transformed):
 
     def _summit(self) -> tuple[Real, Flags]:
         a, b = self.a, self.b
+        humped, inner = (a > 1) & (b > 1), np.divide(a - 1, a + b - 2)
+        if all_of(humped):
+            return inner, False
         tied = ((a < 1) & (b < 1)) | ((a == 1) & (b == 1))
-        edge = where(tied | (a < b), 0.0, 1.0)
-        return where((a > 1) & (b > 1), np.divide(a - 1, a + b - 2), edge), tied
+        return where(humped, inner, where(tied | (a < b), 0.0, 1.0)), tied
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         a, b = self.a, self.b
@@ -140,7 +142,7 @@ class Beta(Transformed):
                 (k * drift * term + spread * before) / ((size + k) * (k + 1)),
             )
             total, bulk = total + term, bulk + abs(term)
-            if not np.any(abs(term) + abs(before) > 1e-17 * bulk):
+            if not any_of(abs(term) + abs(before) > 1e-17 * bulk):
                 break
         settled = (bulk < 1e4 * total) & (abs(term) <= 1e-15 * total)
         return amend(np.log1p(total), np.logical_not(settled), Continuous._cumulant, self, t)

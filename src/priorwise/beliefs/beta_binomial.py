@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.lattice import MAX_LISTED, Lattice
-from priorwise.numerics.arrays import Flags, Real, Shape, branch, last_axis, running_sum, where
+from priorwise.numerics.arrays import (
+    Flags,
+    Real,
+    Shape,
+    all_of,
+    branch,
+    last_axis,
+    running_sum,
+    where,
+)
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import SHAPE, numbers, require, whole_numbers
 from priorwise.numerics.kernels import LogitBeta
@@ -98,7 +107,7 @@ class BetaBinomial(Lattice):
         return branch(self.trials <= SUMMED_TRIALS, summed, integrated, self, k, upper)
 
     def _is_summed(self) -> bool:
-        return bool(np.all(self.trials <= SUMMED_TRIALS))
+        return all_of(self.trials <= SUMMED_TRIALS)
 
     def _quantile(self, below: Real, above: Real) -> Real:
         if not self._is_summed():

@@ -69,6 +69,15 @@ class BetaPrime(Transformed):
     def log_stretch(self, x: Real) -> Real:
         return np.log(x)
 
+    def _tail(self, x: Real, upper: Flags) -> Real:
+        return branch(self.a == 1, BetaPrime._power_tail, Transformed._tail, self, x, upper)
+
+    def _power_tail(self, x: Real, upper: Flags) -> Real:
+        x = np.maximum(x, 0.0)
+        growth = np.log1p(x / self.scale)
+        growth = amend(growth, growth == np.inf, lambda x, s: np.log(x) - np.log(s), x, self.scale)
+        return where(upper, np.exp(-self.b * growth), -np.expm1(-self.b * growth))
+
     def _lean(self, t: Real) -> Real:
         return (self.scale + self.point(t)) / np.maximum(self.b - 1, 0.0)
 

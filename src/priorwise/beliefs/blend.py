@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from priorwise.beliefs.aligned import Aligned
+from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.mixture import Mixture, SmoothMixture
 from priorwise.beliefs.transformed import Transformed
-from priorwise.numerics.arrays import Flags, Real, amend, last_axis, where
+from priorwise.numerics.arrays import Flags, Real, all_of, amend, last_axis, where
 
 POLE_WEIGHT = 0.25
 
@@ -22,27 +23,29 @@ class Quadrature(Mixture):
         return Mixture.mean(self)
 
     def _variance(self) -> Real:
-        return Mixture.variance(self)
+        return self._moments()[1]
 
     def _moment(self, formula: str) -> Real:
-        return getattr(self, formula)()
+        return self._apply(formula)
 
     def mean(self) -> Real:
         mean = self._remember("mean", lambda: self._moment("_mean"))
-        if np.all(self.finite_moments > 0):
-            return mean
+        if all_of(self.finite_moments > 0):
+            return mean + 0.0
         return where(self.finite_moments > 0, mean, np.inf if self._has_floor() else np.nan)
 
     def variance(self) -> Real:
         variance = self._remember("variance", lambda: self._moment("_variance"))
-        return where(self.finite_moments > 1, variance, np.inf)
+        return where(self.finite_moments > 1, variance + 0.0, np.inf)
+
+    moments = Univariate.moments
 
     def _has_floor(self) -> bool:
-        return bool(np.all(self.support()[0] > -np.inf))
+        return all_of(self.support()[0] > -np.inf)
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
         (surplus, shortfall), finite = super()._partial_means(x), self.finite_moments > 0
-        if np.all(finite):
+        if all_of(finite):
             return surplus, shortfall
         return where(finite | self._has_floor(), surplus, np.inf), where(finite, shortfall, np.inf)
 

@@ -10,9 +10,9 @@ from scipy.special import ndtr
 
 from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.discrete import Discrete
-from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, plain, quiet
+from priorwise.numerics.arrays import Array, Flags, Real, amend, any_of, last_axis, plain, quiet
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import NUMBER, numbers, require_answer, require_room
+from priorwise.numerics.checks import NUMBER, common_shape, numbers, require_answer, require_room
 from priorwise.numerics.minima import global_minimum
 from priorwise.numerics.roots import solve_between
 from priorwise.numerics.special import divergence
@@ -77,6 +77,12 @@ class Continuous(Univariate):
         marks[..., :1] = np.where(np.isfinite(low), low, marks[..., :1])
         marks[..., -1:] = np.where(np.isfinite(high), high, marks[..., -1:])
         return marks
+
+    def mass_outside(self, centre: Any, radius: Real) -> Real:
+        if any_of(radius):
+            return super().mass_outside(centre, radius)
+        self._require_proper()
+        return plain(np.ones(common_shape(belief=self, action=centre, tolerance=radius)))
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:
         everything = np.ones(

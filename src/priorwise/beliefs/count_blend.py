@@ -13,6 +13,7 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     amend,
+    any_of,
     last_axis,
     pick,
     rows_of,
@@ -91,9 +92,9 @@ class CountBlend(CountMixture):
         top = where(above > SMALLEST_REST, self.mean() + reach * self.standard_deviation(), np.inf)
         found = self._from_list(top, _first_reaching, 3, below)
         lost = np.isnan(found[0])
-        if np.any(lost) and not np.ndim(lost):
+        if any_of(lost) and not np.ndim(lost):
             return super()._locate(below, above)
-        if np.any(lost):
+        if any_of(lost):
             rest = (rows_of(value, lost, lost.shape) for value in (self, below, above))
             for column, values in zip(found, Lattice._locate(*rest), strict=True):
                 column[lost] = values

@@ -19,7 +19,9 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     Shape,
+    any_of,
     count_below,
+    count_true,
     exp_or_zero,
     first_true,
     last_axis,
@@ -29,6 +31,7 @@ from priorwise.numerics.arrays import (
     weighted_sum,
 )
 from priorwise.numerics.batch import brief
+from priorwise.numerics.blocks import by_rows
 from priorwise.numerics.checks import common_shape, numbers, require
 
 
@@ -44,8 +47,10 @@ class Discrete(Atoms):
     'wet'
     """
 
-    _fields: ClassVar = {"log_p": 1, "values": 1}
+    _fields: ClassVar = {"log_p": 1, "values": 1, "_p": 1}
     log_p: Array
+    _p: Array | None = None
+    """The probabilities themselves, where they came with the logs."""
     scores: Array | None = None
 
     @quiet
@@ -74,7 +79,7 @@ class Discrete(Atoms):
         weights = np.broadcast_to(weights, common_shape(values=values, p=weights))
         if values.ndim > 1:
             values = np.broadcast_to(values, weights.shape)
-        self.__dict__.update(values=values, log_p=frozen(np.log(weights)), _memo={"p": weights})
+        self.__dict__.update(values=values, log_p=frozen(by_rows(np.log, weights)), _p=weights)
 
     @classmethod
     @quiet
@@ -85,13 +90,13 @@ class Discrete(Atoms):
         total = p.sum(axis=-1, keepdims=True)
         p /= total
         shifted -= np.log(total)
-        return cls._of(values=values, log_p=frozen(shifted), _memo={"p": frozen(p)})
+        return cls._of(values=values, log_p=frozen(shifted), _p=frozen(p))
 
     @classmethod
     @quiet
     def labelled(cls, labels: Array, p: Array, scores: Array | None = None) -> Self:
         """A belief about valid labels, even if they are numbers, that keeps ``p`` as given."""
-        return cls._of(values=labels, scores=scores, log_p=frozen(np.log(p)), _memo={"p": p})
+        return cls._of(values=labels, scores=scores, log_p=frozen(np.log(p)), _p=p)
 
     def reweighted(self, log_weights: Array) -> Self:
         """The same values under other log weights, which may add batch axes."""
@@ -101,13 +106,13 @@ class Discrete(Atoms):
     def with_log_p(self, log_p: Array, p: Array | None = None) -> Self:
         """The same values under log probabilities that are already normalised."""
         values = self.values if self.values.ndim == 1 else np.broadcast_to(self.values, log_p.shape)
-        belief = self._with(values=values, log_p=frozen(log_p))
-        if p is not None:
-            belief._remember("p", lambda: p)
-        return belief
+        return self._with(values=values, log_p=frozen(log_p), _p=p if p is None else frozen(p))
 
     @property
     def p(self) -> Array:
+        if self._p is not None:
+            shape = self.log_p.shape
+            return self._p if self._p.shape == shape else np.broadcast_to(self._p, shape)
         p: Array = self._remember("p", lambda: frozen(exp_or_zero(self.log_p)))
         return p
 
@@ -154,10 +159,10 @@ class Discrete(Atoms):
         if not distinct:
             return super().summit()
         best = self.log_p >= last_axis(self.log_p.max(axis=-1)) - TIE
-        return plain(self.values[first_true(best)]), plain(best.sum(axis=-1) > 1)
+        return plain(self.values[first_true(best)]), plain(count_true(best) > 1)
 
     def mass_outside(self, centre: Any, radius: Real) -> Real:
-        if np.any(radius) or not self._names(centre):
+        if any_of(radius) or not self._names(centre):
             return super().mass_outside(numbers("action", centre), radius)
         chosen = last_axis(positions_of("action", centre, self.values))
         return plain(weighted_sum(self.p, 1.0 * (np.arange(len(self.values)) != chosen)))

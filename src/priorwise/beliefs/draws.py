@@ -15,6 +15,8 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     Shape,
+    all_of,
+    any_of,
     last_axis,
     pick,
     plain,
@@ -100,10 +102,10 @@ class Draws(Atoms):
 
     def _summit(self) -> tuple[Real, Flags]:
         countable = self._is_countable()
-        if np.all(countable):
+        if all_of(countable):
             return super()._summit()
         mode, tied = self.smoothed()._summit()
-        commonest, shared = super()._summit() if np.any(countable) else (mode, tied)
+        commonest, shared = super()._summit() if any_of(countable) else (mode, tied)
         return where(countable, commonest, mode), where(countable, shared, tied)
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:

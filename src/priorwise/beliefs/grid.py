@@ -15,6 +15,7 @@ from priorwise.numerics.arrays import (
     Array,
     Flags,
     Real,
+    any_of,
     count_below,
     last_axis,
     pick,
@@ -128,7 +129,7 @@ class Grid(Continuous):
 
     def _quantile(self, below: Real, above: Real) -> Real:
         lower = self._side(False).quantile(below * (1 - 1e-15), inclusive=below == 0)
-        if not np.any(above < below):
+        if not any_of(above < below):
             return lower
         upper = -self._side(True).quantile(above * (1 + 1e-15), inclusive=True)
         return where(above < below, upper, lower)
@@ -165,7 +166,7 @@ class Grid(Continuous):
 
     def _cumulant(self, t: Real) -> Real:
         steep = abs(t) * np.diff(self.points).max(axis=-1) > 0.02
-        return super()._cumulant(t) if np.any(steep) else self.nodes()._cumulant(t)
+        return super()._cumulant(t) if any_of(steep) else self.nodes()._cumulant(t)
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float

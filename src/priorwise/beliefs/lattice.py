@@ -15,6 +15,7 @@ from priorwise.numerics.arrays import (
     Array,
     Flags,
     Real,
+    all_of,
     amend,
     last_axis,
     shape_of,
@@ -146,7 +147,7 @@ class Lattice(Massed):
     def _far_tail(self) -> float:
         """The least mass that can be left out of a list of manageable length."""
         return next(
-            (tail for tail in (1e-20, 1e-14) if np.all(self.iccdf(tail) - self.icdf(tail) < 1e5)),
+            (tail for tail in (1e-20, 1e-14) if all_of(self.iccdf(tail) - self.icdf(tail) < 1e5)),
             1e-11,
         )
 

@@ -1,5 +1,6 @@
 """A weighted mixture of beliefs."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -27,6 +28,7 @@ from priorwise.numerics.arrays import (
     plain,
     quiet,
     shape_of,
+    side_by_side,
     weighted_sum,
     where,
 )
@@ -34,6 +36,7 @@ from priorwise.numerics.checks import common_shape
 from priorwise.numerics.roots import iterate
 
 MAX_SEARCHED = 12  # components whose own landmarks guide a search
+FEW_COMPONENTS, LONG_BATCH = 8, 2000
 
 
 class Mixture(Univariate):
@@ -80,7 +83,7 @@ class Mixture(Univariate):
         """One belief with components on its last axis or, if their families differ, a list."""
         if len(self.parts) == 1:
             return self.parts[0]
-        return [part[..., j] for part in self.parts for j in range(part.batch_shape[-1])]
+        return [one for part in self.parts for one in singly(part)]
 
     def arguments(self) -> dict[str, Any]:
         return {
@@ -101,15 +104,22 @@ class Mixture(Univariate):
     def _joined(self, results: Sequence[Real]) -> Array:
         """One result from each part, side by side on the component axis."""
         batch = np.broadcast_shapes(self.batch_shape, *(shape_of(r)[:-1] for r in results))
+        shapes = ((*batch, part.batch_shape[-1]) for part in self.parts)
         full = [
-            np.broadcast_to(result, (*batch, part.batch_shape[-1]))
-            for result, part in zip(results, self.parts, strict=True)
+            result if shape_of(result) == shape else np.broadcast_to(result, shape)
+            for result, shape in zip(results, shapes, strict=True)
         ]
         return full[0] if len(full) == 1 else np.concatenate(full, axis=-1)
 
     def _each(self, formula: str, *args: Real) -> Array:
         wide = [last_axis(arg) if shape_of(arg) else arg for arg in args]
-        return self._joined([part._apply(formula, *wide) for part in self.parts])
+
+        def ask(part: Univariate) -> Real:
+            if not are_few(part, self.batch_shape):
+                return part._apply(formula, *wide)
+            return side_by_side([one._apply(formula, *args) for one in singly(part)])
+
+        return self._joined([ask(part) for part in self.parts])
 
     def _average(self, values: Array) -> Real:
         return plain(weighted_sum(self.weights, values))
@@ -130,11 +140,18 @@ class Mixture(Univariate):
     def mean(self) -> Real:
         return self._average(self._means())
 
-    @quiet
     def variance(self) -> Real:
-        within = self._joined([part.variance() for part in self.parts])
-        total = self._average(within + np.square(self._means() - last_axis(self.mean())))
-        return plain(where(np.isnan(total), np.inf, total))
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
+        mean, variance = self._apply("_moments")
+        return mean, variance
+
+    def _moments(self) -> tuple[Real, Real]:
+        means, within = map(self._joined, zip(*(p.moments() for p in self.parts), strict=True))
+        mean = self._average(means)
+        total = self._average(within + np.square(means - last_axis(mean)))
+        return mean, where(np.isnan(total), np.inf, total)
 
     def _tail(self, x: Real, upper: Flags) -> Real:
         return np.minimum(self._average(self._each("_tail", x, upper)), 1.0)
@@ -198,8 +215,8 @@ class SmoothMixture(Mixture, Continuous):
         low, high = self._extent(each, each)
         # Components' quantiles, moved out by the spread that mixing adds.
         within = self._average(self._joined([p.standard_deviation() for p in self.parts]))
-        plain_guess, mean = self._average(each), self.mean()
-        guess = mean + (plain_guess - mean) * self.standard_deviation() / within
+        plain_guess, (mean, variance) = self._average(each), self.moments()
+        guess = mean + (plain_guess - mean) * np.sqrt(variance) / within
         guess = where((guess > low) & (guess < high), guess, plain_guess)
         ends = where(below > 0, high, low) + np.zeros(shape_of(guess))
         open_ = (below > 0) & (above > 0) & (low < high)
@@ -237,6 +254,8 @@ class SmoothMixture(Mixture, Continuous):
 
 class SpikedMixture(SmoothMixture, Massed):
     """Densities mixed with single values, such as the zero of a user who buys nothing."""
+
+    mass_outside = Univariate.mass_outside
 
     def _of_kind(self, kind: type, formula: str, x: Real) -> Real:
         logs = [
@@ -308,6 +327,16 @@ class CountMixture(Mixture, Lattice):
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
         k, excess, _ = self._locate(below, above)
         return k, self._spread_at(k, below, above), abs(excess) <= TIE * np.minimum(below, above)
+
+
+def are_few(part: Univariate, batch: Shape) -> bool:
+    """Whether components are sooner asked one at a time, as long lists of members."""
+    return part.batch_shape[-1] <= FEW_COMPONENTS and math.prod(batch) >= LONG_BATCH
+
+
+def singly(part: Univariate) -> Iterator[Univariate]:
+    """Each of the components on a part's last axis."""
+    return (part[..., j] for j in range(part.batch_shape[-1]))
 
 
 def mix(parts: Sequence[Univariate], weights: Array, shared: bool = False) -> Univariate:

@@ -8,7 +8,7 @@ import numpy as np
 
 from priorwise.beliefs.continuous import Continuous
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, rows_of
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.blocks import BLOCK_CELLS, blockwise
 from priorwise.numerics.checks import MASS, Domain, numbers, require
 from priorwise.numerics.kernels import Kernel
 from priorwise.numerics.quadrature import integrate
@@ -48,6 +48,13 @@ class Transformed(Continuous):
     @abstractmethod
     def _lean(self, t: Real) -> Real:
         """E[mean − θ; θ ≤ point(t)], divided by the kernel's density at t."""
+
+    def moments(self) -> tuple[Real, Real]:
+        if math.prod(self.batch_shape) < 2 * BLOCK_CELLS:
+            return self.mean(), self.variance()
+        self._require_proper()
+        mean, variance = blockwise(Continuous.moments, self)
+        return mean, variance
 
     def _logpdf(self, x: Real) -> Real:
         t = self.offset(x)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, last_axis, where
+from priorwise.numerics.arrays import SHORT_AXIS, Array, all_of, last_axis, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers, require
 
 
@@ -24,10 +24,11 @@ def probabilities(name: str, weights: ArrayLike | None, count: int, of: str) -> 
             f"`{name}` needs one number on its last axis for each of the {count} {of}, "
             f"but its shape is {array.shape}."
         )
-    total = array.sum(axis=-1)
+    total = np.einsum("...k->...", array) if count <= SHORT_AXIS else array.sum(axis=-1)
     require(name, total, (total > 0) & np.isfinite(total), "must have a positive sum")
     # Weights that miss 1 only by rounding stay as they were typed.
-    return frozen(array / last_axis(where(abs(total - 1) < 1e-15, 1.0, total)))
+    rounded = abs(total - 1) < 1e-15
+    return array if all_of(rounded) else frozen(array / last_axis(where(rounded, 1.0, total)))
 
 
 def frozen(array: Array) -> Array:

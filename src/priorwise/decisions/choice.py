@@ -3,12 +3,10 @@
 from abc import abstractmethod
 from typing import Any
 
-import numpy as np
-
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import positions_of
 from priorwise.decisions.loss import Best, Loss
-from priorwise.numerics.arrays import TIE, Array, Real, first_true, last_axis, pick
+from priorwise.numerics.arrays import TIE, Array, Real, count_true, first_true, last_axis, pick
 
 
 def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Best:
@@ -19,7 +17,7 @@ def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Best:
     least = last_axis(losses.min(axis=-1))
     level = losses <= least + TIE * (abs(least) + last_axis(scale))
     first = first_true(level)
-    return Best(pick(actions, first), least[..., 0], np.count_nonzero(level, axis=-1) > 1)
+    return Best(pick(actions, first), least[..., 0], count_true(level) > 1)
 
 
 class ChoiceLoss(Loss):

@@ -10,8 +10,9 @@ from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
 from priorwise.decisions.choice import ChoiceLoss, cheapest
 from priorwise.decisions.loss import Best
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real
+from priorwise.numerics.arrays import Array, Real, first_to_last, weighted_sum
 from priorwise.numerics.batch import brief
+from priorwise.numerics.blocks import by_rows, thin_product
 from priorwise.numerics.checks import numbers
 
 
@@ -58,8 +59,11 @@ class LossMatrix(ChoiceLoss):
     def _probabilities(self, belief: Any) -> Array:
         """The probability of each state, which together must cover the belief."""
         if isinstance(belief, Discrete) and not belief.is_numeric:
+            places = positions_of("each state of the belief", belief.values, self.states)
+            if np.array_equal(places, np.arange(len(self.states))):
+                return belief.p
             p = np.zeros((*belief.batch_shape, len(self.states)))
-            p[..., positions_of("each state of the belief", belief.values, self.states)] = belief.p
+            p[..., places] = belief.p
             return p
         if not hasattr(belief, "pmf"):
             raise InputError(
@@ -78,15 +82,21 @@ class LossMatrix(ChoiceLoss):
         # In one order, however the states were listed, so that even the last digit agrees.
         order = np.argsort(list(map(str, self.states)))
         in_order = np.moveaxis(p, -1, 0)[order]
-        return np.moveaxis(np.tensordot(self.costs[:, order], in_order, axes=1), 0, -1)
+        losses = thin_product(self.costs[:, order], in_order.reshape(len(order), -1))
+        return first_to_last(losses.reshape(len(self.actions), *p.shape[:-1]))
 
     def expected_losses(self, belief: Univariate) -> Array:
         return self._weighted(self._probabilities(belief))
 
     def best(self, belief: Univariate) -> Best:
-        p = self._probabilities(belief)
-        cancelling = p @ np.maximum(-self.costs, 0).max(axis=0) if (self.costs < 0).any() else 0.0
-        return cheapest(self.actions, self._weighted(p), cancelling)
+        gains, places = np.maximum(-self.costs, 0).max(axis=0), np.arange(len(self.actions))
+
+        def block(p: Array) -> Best:
+            cancelling = weighted_sum(p, gains) if gains.any() else 0.0
+            return cheapest(places, self._weighted(p), cancelling)
+
+        place, least, tied = by_rows(block, self._probabilities(belief))
+        return Best(self.actions[place], least, tied)
 
 
 def _cost(action: Hashable, state: Hashable, row: Mapping[Hashable, float]) -> Real:

@@ -23,12 +23,10 @@ class SquareLoss(Loss):
         return np.square(np.subtract(action, truth))
 
     def expected(self, belief: Univariate, action: Any) -> Real:
-        variance = belief.variance()
-        return where(
-            variance < np.inf, variance + np.square(action - belief.mean()), np.inf + 0 * action
-        )
+        mean, variance = belief.moments()
+        return where(variance < np.inf, variance + np.square(action - mean), np.inf + 0 * action)
 
     def best(self, belief: Univariate) -> Best:
-        variance = belief.variance()
+        mean, variance = belief.moments()
         require_finite(variance, "Use an absolute or a 0-1 loss.")
-        return Best(belief.mean(), variance, False)
+        return Best(mean, variance, False)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete, Univariate
 from priorwise.decisions.loss import Best, Loss
-from priorwise.numerics.arrays import Real, where
+from priorwise.numerics.arrays import Real, all_of, any_of, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers
 
 
@@ -30,14 +30,14 @@ class ZeroOneLoss(Loss):
         self._hold(tolerance=numbers("tolerance", tolerance, NON_NEGATIVE))
 
     def __str__(self) -> str:
-        return super().__str__() if np.any(self.tolerance) else self.word
+        return super().__str__() if any_of(self.tolerance) else self.word
 
     def checked_action(self, belief: Univariate, action: Any) -> Any:
         labelled = isinstance(belief, Discrete) and not belief.is_numeric
         return action if labelled else super().checked_action(belief, action)
 
     def cost(self, action: Any, truth: Any) -> Real:
-        if not np.any(self.tolerance):
+        if not any_of(self.tolerance):
             return 1.0 * (np.asarray(action) != np.asarray(truth))
         return 1.0 * (abs(np.subtract(action, truth)) > self.tolerance)
 
@@ -46,8 +46,8 @@ class ZeroOneLoss(Loss):
 
     def best(self, belief: Univariate) -> Best:
         exact = self.tolerance == 0
-        action, tied = belief.summit() if np.any(exact) else belief.likeliest_window(self.tolerance)
-        if np.any(exact) and not np.all(exact):
+        action, tied = belief.summit() if any_of(exact) else belief.likeliest_window(self.tolerance)
+        if any_of(exact) and not all_of(exact):
             centre, level = belief.likeliest_window(self.tolerance)
             action, tied = where(exact, action, centre), where(exact, tied, level)
         return Best(action, self.expected(belief, action), tied)

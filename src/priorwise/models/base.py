@@ -42,8 +42,9 @@ class Model(Batched, ABC):
     """The keyword of `predictive` that says how much comes next."""
 
     def _start(self, statistics: Batched, prior: Any, **settings: Any) -> None:
-        self.__dict__.update(settings, statistics=statistics, prior=None)
-        self.__dict__.update(self.under(prior).__dict__)
+        self.__dict__.update(settings, statistics=statistics, prior=prior)
+        if prior is not None and prior.batch_shape:
+            self.__dict__.update(self.under(prior).__dict__)
 
     def under(self, prior: Any) -> Self:
         """The same data under another prior, which is known to suit this model."""

@@ -10,7 +10,7 @@ from priorwise.beliefs import Beta, BetaBinomial, Binomial, Univariate
 from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Real
+from priorwise.numerics.arrays import Real, any_of
 from priorwise.numerics.checks import (
     COUNT,
     PROBABILITY,
@@ -79,7 +79,7 @@ class BinomialModel(OneParameterModel):
 
     def misfit(self, theta: Real) -> Real:
         successes, failures = self._counts()
-        if np.any(self.n > PLAIN_COUNTS):
+        if any_of(self.n > PLAIN_COUNTS):
             return binomial_deviance(successes, failures, theta, 1 - theta)
         hits, misses = times_log(successes, np.log(theta)), times_log(failures, np.log1p(-theta))
         return self._log_peak() - hits - misses

@@ -102,7 +102,7 @@ class CountModel(Model):
 
     @property
     def log_evidence(self) -> Real:
-        return self._integrated()[2]
+        return self._integrated()[2] + 0.0
 
     def predictive(self, method: Method = "bayes") -> Univariate:
         """The next count."""

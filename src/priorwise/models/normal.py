@@ -11,7 +11,7 @@ from priorwise.errors import InputError, NoAnswerError
 from priorwise.models.base import NO_PRIOR, DataFacts, Method, checked_method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Moments
-from priorwise.numerics.arrays import Real, plain, quiet, where
+from priorwise.numerics.arrays import Real, any_of, plain, quiet, where
 from priorwise.numerics.checks import (
     COUNT,
     NON_NEGATIVE,
@@ -106,7 +106,7 @@ class NormalModel(OneParameterModel):
         else:
             seen = Moments.of_values(np.atleast_1d(numbers("data", data, MEASUREMENT)))
         if self.sigma is None:
-            return (self._of_kind(False) if np.any(seen.count) else self)._adding(seen)
+            return (self._of_kind(False) if any_of(seen.count) else self)._adding(seen)
         return self._adding(_with_known_spread(seen, self.sigma))
 
     def merge(self, other: Self) -> Self:

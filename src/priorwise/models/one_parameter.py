@@ -9,13 +9,24 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate, as_belief
 from priorwise.beliefs.continuous import Continuous
-from priorwise.beliefs.mixture import mix
+from priorwise.beliefs.mixture import are_few, mix, singly
 from priorwise.errors import InputError
 from priorwise.models.base import Method, Model, checked_method
 from priorwise.models.tabulation import tabulated_posterior
 from priorwise.models.weighing import level_ties
-from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, pick, plain, quiet, where
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.arrays import (
+    Array,
+    Real,
+    any_of,
+    last_axis,
+    log_sum_exp,
+    pick,
+    plain,
+    quiet,
+    side_by_side,
+    where,
+)
+from priorwise.numerics.blocks import blockwise, by_rows
 from priorwise.numerics.checks import NUMBER, Domain, describe_place, require_answer, require_room
 
 SHARP_SAMPLE = 20  # a sample this many times as precise as the belief would show its lumps
@@ -62,6 +73,8 @@ class OneParameterModel(Model):
     def _conjugate_predictive(self, belief: Any, size: Real) -> Univariate: ...
 
     def _checked(self, prior: Any) -> Univariate:
+        if type(prior) is self.conjugate:
+            return prior
         prior = as_belief(prior) if hasattr(prior, "cdf") else prior
         if isinstance(prior, Draws):
             prior = Discrete(prior.values, prior.p)
@@ -126,7 +139,7 @@ class OneParameterModel(Model):
     def _weighed(self) -> tuple[Univariate, Real]:
         """The posterior and the log fit, for data that the prior allows."""
         posterior, log_fit = self._remember("weighed", self._weigh)
-        if np.any(impossible := log_fit == -np.inf):
+        if any_of(impossible := log_fit == -np.inf):
             place = describe_place(impossible)
             first = self.reshape(-1)[int(np.argmax(impossible))]
             raise InputError(
@@ -144,8 +157,8 @@ class OneParameterModel(Model):
                 type(self)._conjugate_log_fit, self, cells=4
             )
         if isinstance(self.prior, Discrete):
-            log_p, log_fit = self._over_listed(OneParameterModel._weigh_listed)
-            return self.prior.with_log_p(log_p), log_fit
+            log_p, p, log_fit = self._over_listed(OneParameterModel._weigh_listed)
+            return self.prior.with_log_p(log_p, p), log_fit
         if isinstance(self.prior, Mixture):
             return self._weigh_components()
         posterior, log_fit_of = tabulated_posterior(self)
@@ -164,13 +177,13 @@ class OneParameterModel(Model):
             self.misfit(values if values.ndim > len(self.batch_shape) else values[:, None]).T
         )
 
-    def _weigh_listed(self) -> tuple[Array, Real]:
+    def _weigh_listed(self) -> tuple[Array, Array, Real]:
         logs = level_ties(self.prior.log_p - self._listed_misfits())
         top = logs.max(axis=-1)
-        if np.any(top == -np.inf):  # another component of a mixture may yet explain the data
+        if any_of(top == -np.inf):  # another component of a mixture may yet explain the data
             logs = np.where(last_axis(top > -np.inf), logs, self.prior.log_p)
         posterior = Discrete.from_logs(self.prior.values, logs)
-        return posterior.log_p, top - posterior.log_p.max(axis=-1)
+        return posterior.log_p, posterior.p, top - posterior.log_p.max(axis=-1)
 
     def _likeliest_listed(self) -> Real:
         fits = level_ties(-self._listed_misfits())
@@ -179,15 +192,21 @@ class OneParameterModel(Model):
         )
 
     def _weigh_components(self) -> tuple[Univariate, Real]:
-        prior, data = self.prior, self.under(None)[..., None]
-        parts, fits = zip(*(data.under(part)._weigh() for part in prior.parts), strict=True)
+        prior = self.prior
+        parts, fits = zip(*map(self._weigh_part, prior.parts), strict=True)
         log_fits = prior._joined(fits)
         if prior.shared:  # every member's data speak about the one component
             log_fits = log_fits.reshape(-1, log_fits.shape[-1]).sum(axis=0)
-        logs = np.log(prior.weights) + log_fits
-        log_fit = log_sum_exp(logs)
-        posterior = mix(parts, np.exp(logs - last_axis(log_fit)), prior.shared)
+        weights, log_fit = by_rows(_normalised, np.log(prior.weights) + log_fits)
+        posterior = mix(parts, weights, prior.shared)
         return posterior, log_fit / (np.prod(self.batch_shape) if prior.shared else 1)
+
+    def _weigh_part(self, part: Univariate) -> tuple[Univariate, Real]:
+        data = self.under(None)
+        if not (self._is_conjugate(part) and are_few(part, self.batch_shape)):
+            return data[..., None].under(part)._weigh()
+        each, fits = zip(*(data.under(one)._weigh() for one in singly(part)), strict=True)
+        return type(each[0]).stack(each), side_by_side(fits)
 
     def _maximum_likelihood(self) -> Real:
         if isinstance(self.prior, Discrete):
@@ -214,7 +233,7 @@ class OneParameterModel(Model):
         lumpy = self._averaged_listed(belief.lumped(), size)
         if isinstance(belief, Grid):
             noise = self._sampling(belief.mean(), size).variance()
-            if np.any(lumpy.variance() > SHARP_SAMPLE * noise):
+            if any_of(lumpy.variance() > SHARP_SAMPLE * noise):
                 return self._averaged_listed(belief.nodes(), size)
         return lumpy
 
@@ -238,3 +257,8 @@ class OneParameterModel(Model):
         from priorwise.models.pooling import learn_prior  # it builds on this module
 
         return learn_prior(self, method, weights)
+
+
+def _normalised(logs: Array) -> tuple[Array, Real]:
+    log_total = log_sum_exp(logs)
+    return np.exp(logs - last_axis(log_total)), log_total

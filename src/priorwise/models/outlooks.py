@@ -154,7 +154,7 @@ class TwoLabelOutlook(SuccessesOutlook):
 
     def after(self, outcome: Array) -> tuple[Any, Array]:
         rates, p = super().after(outcome)
-        return self.labels._with(log_p=rates.log_p), p
+        return self.labels.with_log_p(rates.log_p, rates.p), p
 
 
 class LifetimesOutlook(ParameterOutlook):

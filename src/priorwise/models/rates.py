@@ -10,7 +10,7 @@ from priorwise.beliefs import BetaPrime, Gamma, NegativeBinomial, Poisson, Univa
 from priorwise.models.base import NO_PRIOR, PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Real, plain, where
+from priorwise.numerics.arrays import Real, any_of, plain, where
 from priorwise.numerics.checks import (
     COUNT,
     NON_NEGATIVE,
@@ -46,7 +46,7 @@ class RateModel(OneParameterModel):
 
     def misfit(self, theta: Real) -> Real:
         events, expected = self.statistics.events, theta * self.statistics.exposure
-        if np.any(events > PLAIN_COUNTS / 20):
+        if any_of(events > PLAIN_COUNTS / 20):
             return deviance(events, expected, expected - events)
         at_best = self._log_peak() - self.statistics.log_base
         return at_best - times_log(events, np.log(theta)) + expected

@@ -1,6 +1,5 @@
 """Helpers that let one formula serve a single float and a batch."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -22,6 +21,8 @@ TIE = 1e-12
 SHORT_AXIS = 32
 """NumPy is slow along a last axis this short, so such tables are stored column by column."""
 
+_NUMPY = (np.generic, np.ndarray)
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -29,25 +30,38 @@ T = TypeVar("T")
 def quiet(function: Callable[P, T]) -> Callable[P, T]:
     """Silence NumPy inside a formula that reaches its limits through inf and 0."""
 
-    @functools.wraps(function)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        with np.errstate(all="ignore"):
-            return function(*args, **kwargs)
-
-    return wrapper
+    return np.errstate(all="ignore")(function)
 
 
 def shape_of(value: Any) -> Shape:
     """The shape of a number or an array, or the batch shape of a batched object."""
-    shape: Shape = (
-        value.shape if isinstance(value, np.ndarray) else getattr(value, "batch_shape", ())
-    )
-    return shape
+    if isinstance(value, np.ndarray):
+        return value.shape
+    return () if isinstance(value, float) else getattr(value, "batch_shape", ())
+
+
+def spread(value: Any, shape: Shape) -> Array:
+    """``numpy.broadcast_to``, at a fifth of its cost for a float."""
+    if not isinstance(value, float):
+        return np.broadcast_to(value, shape)
+    return np.ndarray(shape, float, np.float64(value), strides=(0,) * len(shape))
+
+
+def all_of(flags: Flags) -> bool:
+    """``numpy.all``, without its cost on one flag or a few."""
+    if isinstance(flags, np.ndarray):
+        return np.count_nonzero(flags) == flags.size
+    return bool(flags)
+
+
+def any_of(flags: Flags) -> bool:
+    """``numpy.any``, without its cost on one flag or a few."""
+    return bool(np.count_nonzero(flags) if isinstance(flags, np.ndarray) else flags)
 
 
 def plain(value: Any) -> Any:
     """A Python number or label for a single value; an array as it is."""
-    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+    if isinstance(value, _NUMPY) and not value.ndim:
         return value.item()
     return value
 
@@ -80,14 +94,14 @@ def amend(result: Real, mask: Flags, formula: Callable[..., Real], *args: Any) -
     """Overwrite ``result`` where ``mask`` holds, evaluating ``formula`` only there."""
     if not shape_of(mask):
         return formula(*args) if mask else result
-    if not mask.any():
+    if not np.count_nonzero(mask):
         return result
     shape = mask.shape
     if shape_of(result) != shape:
         shape = np.broadcast_shapes(shape_of(result), shape)
     if shape_of(result) != shape or not result.flags.writeable:
         result = np.array(np.broadcast_to(result, shape))
-    rows = np.nonzero(mask if mask.shape == shape else np.broadcast_to(mask, shape))
+    rows = (mask if mask.shape == shape else np.broadcast_to(mask, shape)).nonzero()
     result[rows] = formula(*(rows_of(arg, rows, shape) for arg in args))
     return result
 
@@ -98,8 +112,8 @@ def branch(
     """Evaluate each of two formulas only on its own side of ``mask``."""
     if not shape_of(mask):
         return if_true(*args) if mask else if_false(*args)
-    if mask.all() or not mask.any():
-        return if_true(*args) if mask.any() else if_false(*args)
+    if (count := np.count_nonzero(mask)) in (0, mask.size):
+        return if_true(*args) if count else if_false(*args)
     result = np.empty(np.broadcast_shapes(mask.shape, *map(shape_of, args)))
     return amend(amend(result, mask, if_true, *args), ~mask, if_false, *args)
 
@@ -127,6 +141,8 @@ def pick(table: Array, index: Any) -> Any:
     """``table[..., index]``, with one index for each member of the batch."""
     if table.ndim == 1:
         return table[index]
+    if table.ndim == 2:
+        return table[np.arange(len(table)), index]
     return table[(*np.indices(table.shape[:-1], sparse=True), index)]
 
 
@@ -136,7 +152,7 @@ def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
         return np.searchsorted(table, x, side="right" if inclusive else "left")
     size = table.shape[-1]
     if size <= SHORT_AXIS:
-        return (table <= last_axis(x) if inclusive else table < last_axis(x)).sum(axis=-1)
+        return count_true(table <= last_axis(x) if inclusive else table < last_axis(x))
     count = np.zeros(np.broadcast_shapes(table.shape[:-1], np.shape(x)), np.intp)
     for power in reversed(range(size.bit_length())):
         trial = np.minimum(count + (1 << power), size)
@@ -147,7 +163,14 @@ def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
 
 def side_by_side(columns: Sequence[Real]) -> Array:
     """The columns on a new last axis, each kept contiguous."""
-    return np.moveaxis(np.array(np.broadcast_arrays(*columns)), 0, -1)
+    if len(set(map(shape_of, columns))) > 1:
+        columns = np.broadcast_arrays(*columns)
+    return first_to_last(np.array(columns))
+
+
+def first_to_last(table: Array) -> Array:
+    """``numpy.moveaxis(table, 0, -1)``, without its cost."""
+    return table.transpose(*range(1, table.ndim), 0)
 
 
 def running_sum(terms: Array) -> Array:
@@ -157,7 +180,14 @@ def running_sum(terms: Array) -> Array:
     sums = np.zeros((terms.shape[-1] + 1, *terms.shape[:-1]))
     for column in range(terms.shape[-1]):
         np.add(sums[column], terms[..., column], out=sums[column + 1])
-    return np.moveaxis(sums, 0, -1)
+    return first_to_last(sums)
+
+
+def count_true(flags: Array) -> Any:
+    """How many entries on the last axis are true."""
+    if flags.ndim == 1 or flags.shape[-1] > SHORT_AXIS:
+        return np.count_nonzero(flags, axis=-1)
+    return flags.view(np.uint8).sum(axis=-1, dtype=np.uint8).astype(np.intp)
 
 
 def first_true(flags: Array) -> Any:
@@ -179,13 +209,13 @@ def exp_or_zero(logs: Array) -> Array:
 def log_sum_exp(logs: Array) -> Real:
     """log Σ exp over the last axis, at a third of the cost of SciPy's."""
     top = logs.max(axis=-1)
-    top = where(np.isfinite(top), top, 0.0)
+    top = top if all_of(finite := np.isfinite(top)) else where(finite, top, 0.0)
     return np.log(exp_or_zero(logs - last_axis(top)).sum(axis=-1)) + top
 
 
 def weighted_sum(weights: Array, values: Array) -> Real:
     """Σ weight·value over the last axis, where no weight cancels even an infinity."""
     total = np.einsum("...k,...k->...", weights, values)
-    if np.isnan(total).any():
+    if any_of(total != total):
         return np.where(weights > 0, weights * values, 0.0).sum(axis=-1)
     return total

@@ -5,10 +5,12 @@ from typing import Any, ClassVar, NoReturn, Self, TypeAlias
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Shape, plain, shape_of
+from priorwise.numerics.arrays import Array, Shape, plain, shape_of, side_by_side, spread
 from priorwise.numerics.checks import common_shape
 
 Change: TypeAlias = Callable[[Array, int], Array]
+
+_EVERY = (slice(None),)
 
 
 class Batched:
@@ -24,11 +26,17 @@ class Batched:
 
     def _hold(self, **fields: Any) -> None:
         """Keep fields of one number a member, broadcast against each other."""
+        shape = None
         for value in fields.values():
-            if not isinstance(value, float):
+            own = value.shape if isinstance(value, np.ndarray) else ()
+            if shape not in (None, own):
                 shape = common_shape(**fields)
-                fields = {name: _spread(v, shape) for name, v in fields.items()}
+                fields = {
+                    name: v if shape_of(v) == shape else spread(v, shape)
+                    for name, v in fields.items()
+                }
                 break
+            shape = own
         self.__dict__.update(fields)
 
     @classmethod
@@ -64,32 +72,21 @@ class Batched:
             if isinstance(first, float):
                 return ()
             shape = shape_of(first)
-            return shape[: len(shape) - axes]
+            return shape[:-axes] if axes else shape
         return ()
 
     def _rearranged(self, change: Change) -> Self:
-        def apply(value: Any, axes: int, may_share: bool) -> Any:
-            if isinstance(value, tuple):
-                return tuple(apply(item, axes, may_share) for item in value)
-            nested = isinstance(value, Batched)
-            if value is None or (may_share and (axes or nested) and len(shape_of(value)) == axes):
-                return value
-            if nested:
-                return value._rearranged(lambda array, own: change(array, own + axes))
-            return plain(change(np.asarray(value), axes))
-
-        return self._with(
-            **{
-                name: apply(self.__dict__[name], axes, may_share=position > 0)
-                for position, (name, axes) in enumerate(self._fields.items())
-            }
-        )
+        fields, may_share = {}, False
+        for name, axes in self._fields.items():
+            fields[name] = _changed(getattr(self, name), change, axes, may_share)
+            may_share = True
+        return self._with(**fields)
 
     def __getitem__(self, index: Any) -> Self:
         parts = index if isinstance(index, tuple) else (index,)
         if not any(part is Ellipsis for part in parts):
             parts = (*parts, ...)
-        return self._rearranged(lambda array, axes: array[(*parts, *[slice(None)] * axes)])
+        return self._rearranged(lambda array, axes: array[parts + _EVERY * axes])
 
     def _wide(self) -> Self:
         """The batch with a new last axis, to pair each member with many points."""
@@ -119,12 +116,8 @@ class Batched:
     @classmethod
     def stack(cls, members: Sequence[Self]) -> Self:
         """Members that `stacks_with` each other, side by side on a new last axis."""
-        return cls._of(
-            **{
-                name: np.stack(np.broadcast_arrays(*(m.__dict__[name] for m in members)), -1)
-                for name in cls._fields
-            }
-        )
+        columns = {name: [member.__dict__[name] for member in members] for name in cls._fields}
+        return cls._of(**{name: side_by_side(values) for name, values in columns.items()})
 
     def __len__(self) -> int:
         if not self.batch_shape:
@@ -149,8 +142,15 @@ class Batched:
 _set_state = Batched.__dict__["__dict__"].__set__  # the quick way past immutability
 
 
-def _spread(value: Any, shape: Shape) -> Any:
-    return value if shape_of(value) == shape else np.broadcast_to(value, shape)
+def _changed(value: Any, change: Change, axes: int, may_share: bool) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_changed(item, change, axes, may_share) for item in value)
+    nested = isinstance(value, Batched)
+    if value is None or (may_share and (axes or nested) and len(shape_of(value)) == axes):
+        return value
+    if nested:
+        return value._rearranged(lambda array, own: change(array, own + axes))
+    return plain(change(np.asarray(value), axes))
 
 
 def brief(value: Any) -> str:

@@ -5,12 +5,13 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from priorwise.errors import NoAnswerError
 from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, T, shape_of
+from priorwise.numerics.batch import Batched
 from priorwise.numerics.checks import describe_place
 
 BLOCK_CELLS = 65_536
@@ -54,12 +55,14 @@ def blockwise(
     its temporaries for one member. Blocks do not depend on the number of threads, so
     neither do the results.
     """
-    shapes = {shape_of(arg) for arg in args} - {()}
+    shapes = set(map(shape_of, args)) - {()}
     if not shapes:
         return formula(*args)
-    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop()
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes))
     size = math.prod(shape)
     rows = _block_rows(size, cells)
+    if rows == size and len(shape) == len(shapes) == 1:
+        return _in_one_block(formula, args, size)
     readers = [_block_reader(arg, shape) for arg in args]
     outputs: dict[int, Array] = {}
     several: list[bool] = []
@@ -86,6 +89,21 @@ def blockwise(
         raise _placed_in_batch(unanswered, shape)
     results = [part.reshape(shape + part.shape[1:]) for _, part in sorted(outputs.items())]
     return tuple(results) if several[0] else results[0]
+
+
+def _in_one_block(formula: Callable[..., Any], args: tuple[Any, ...], size: int) -> Any:
+    """What `blockwise` comes to for a short list, without its cost."""
+
+    def own(part: Any) -> Array:
+        part = np.asarray(part)
+        is_full = part.shape[:1] == (size,)
+        return part.copy("K") if is_full else np.full((size, *part.shape[1:]), part)
+
+    try:
+        result = formula(*args)
+    except NoAnswerError as error:
+        raise _placed_in_batch([(slice(0, size), error)], (size,)) from None
+    return tuple(map(own, result)) if isinstance(result, tuple) else own(result)
 
 
 def _block_rows(size: int, cells: float) -> int:
@@ -116,6 +134,17 @@ def _placed_in_batch(errors: list[tuple[slice, NoAnswerError]], shape: Shape) ->
         if error.reason == reason:
             mask.reshape(-1)[block] = True if error.where is None else error.where
     return NoAnswerError(reason, where=mask, place=describe_place(mask))
+
+
+def by_rows(formula: Callable[[Array], Any], table: Array) -> Any:
+    """`blockwise` for a table whose last axis is not a batch axis."""
+    rows = _Rows._of(table=table)
+    return blockwise(lambda block: formula(block.table), rows, cells=table.shape[-1] / 2)
+
+
+class _Rows(Batched):
+    _fields: ClassVar = {"table": 1}
+    table: Array
 
 
 def memberwise(formula: Callable[..., Any], batch: Any, *args: Any, cells: float) -> Any:

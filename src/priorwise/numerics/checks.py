@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from priorwise.errors import InputError, NoAnswerError
-from priorwise.numerics.arrays import Array, Flags, Real, Shape, plain, shape_of
+from priorwise.numerics.arrays import Array, Flags, Real, Shape, all_of, plain, shape_of
 
 MAX_CELLS = 250_000_000
 """The most numbers one table of members × points may hold: 2 GB."""
 
+_least, _most = np.minimum.reduce, np.maximum.reduce
 _LARGEST = np.finfo(float).max.item()
 
 
@@ -39,12 +40,13 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
     if type(value) in (float, int) and low <= value <= high:
         return float(value)
     try:
-        if value is None or np.iscomplexobj(value) or np.ma.is_masked(value):
+        is_real = type(value) is np.ndarray and value.dtype.kind in "fiub"
+        if not is_real and (value is None or np.iscomplexobj(value) or np.ma.is_masked(value)):
             raise TypeError
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"`{name}` must be {_not_numbers(value)}.") from None
-    if array.size and not (array.min() >= low and array.max() <= high):
+    if array.size and not (_least(array, None) >= low and _most(array, None) <= high):
         require(name, array, (array >= low) & (array <= high), f"must be {words}")
     array.flags.writeable = False
     return plain(array)
@@ -69,7 +71,7 @@ def whole_numbers(name: str, value: Any, domain: Domain = COUNT) -> Real:
 
 def require(name: str, value: Any, valid: Flags, rule: str, remedy: str = "") -> None:
     """Raise an `InputError` about the first value that is not ``valid``."""
-    if valid is True or np.asarray(valid).all():
+    if all_of(valid):
         return
     invalid = ~np.asarray(valid)
     first = plain(np.broadcast_to(value, invalid.shape)[first_place(invalid)])
@@ -81,7 +83,7 @@ def require(name: str, value: Any, valid: Flags, rule: str, remedy: str = "") ->
 
 def require_answer(answered: Flags, reason: str) -> None:
     """Raise a `NoAnswerError` that marks the members with no answer."""
-    if answered is True or np.asarray(answered).all():
+    if all_of(answered):
         return
     missing = ~np.asarray(answered)
     raise NoAnswerError(reason, where=missing, place=describe_place(missing))
@@ -103,7 +105,7 @@ def describe_place(mask: Array) -> str:
 
 def common_shape(**values: Any) -> Shape:
     """The shape to which the named values broadcast."""
-    shapes = {shape_of(value) for value in values.values()} - {()}
+    shapes = set(map(shape_of, values.values())) - {()}
     if len(shapes) < 2:
         return shapes.pop() if shapes else ()
     try:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import exprel, ndtri
 
-from priorwise.numerics.arrays import Flags, Real, amend, branch, where
+from priorwise.numerics.arrays import Flags, Real, all_of, amend, branch, where
 from priorwise.numerics.kernels import Kernel, normal_quantile
 from priorwise.numerics.roots import iterate
 
@@ -13,7 +13,7 @@ def solve_quantile(kernel: Kernel, below: Real, above: Real) -> Real:
 
     Only the smaller tail is inverted, so neither level is rounded towards 1.
     """
-    if np.all((below > 0) & (above > 0)):
+    if all_of((below > 0) & (above > 0)):
         return _solve_inside(kernel, below, above)
     ends = where(below > 0, np.inf, -np.inf) + np.zeros(kernel.batch_shape)
     return amend(ends, (below > 0) & (above > 0), _solve_inside, kernel, below, above)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import erf, ndtr, ndtri
 
-from priorwise.numerics.arrays import Array, Real, shape_of
+from priorwise.numerics.arrays import Array, Real, all_of, shape_of
 from priorwise.numerics.chebyshev import Surface
 from priorwise.numerics.inversion import solve_quantile, solve_shortest
 from priorwise.numerics.kernels import (
@@ -52,7 +52,7 @@ def quantile_offsets(kernel: Kernel, levels: Levels) -> Sequence[Real]:
         spread = 1 / np.sqrt(a)
         offsets = _GAMMA_BY_SCORE(spread, normal_quantile(*levels[0])) * spread
         return _completed(offsets, _solve_one, kernel, *levels[0])
-    if not _worth_a_series(kernel.batch_shape, levels) or (a == 1).all():
+    if not _worth_a_series(kernel.batch_shape, levels) or all_of(a == 1):
         return exact(kernel)
     if isinstance(kernel, LogGamma):
         spread = 1 / np.sqrt(a)
@@ -96,7 +96,7 @@ def shortest_offsets(density: Kernel, mass: float) -> Sequence[Real]:
 
 def _worth_a_series(shape: tuple[int, ...], levels: Levels) -> bool:
     fixed = not any(shape_of(mass) for level in levels for mass in level)
-    return fixed and len(shape) == 1 and shape[0] >= MIN_ROWS and 0 not in np.ravel(levels)
+    return fixed and len(shape) == 1 and shape[0] >= MIN_ROWS and all(map(all, levels))
 
 
 def _own_levels(shape: tuple[int, ...], levels: Levels) -> bool:

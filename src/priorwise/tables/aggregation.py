@@ -71,7 +71,8 @@ class Pass:
 
     def run(self) -> Statistics:
         """The statistics, with labels as they were read."""
-        pieces, reduction = map(self._audited, self.prepared()), self._reduction()
+        pieces: Iterator[Frame] = map(self._audited, self.prepared())
+        reduction = self._reduction()
         if reduction is None:
             return self._joined([self._sample(rows) for rows in pieces])
         first = next(pieces)
@@ -184,11 +185,11 @@ class Pass:
 
     def _counted(self, rows: Frame) -> Frame:
         """The rows in Polars, where they are quickest, whichever library held them."""
-        rows = nw.from_native(to_polars(rows))
-        self.rows += len(rows)
+        table = to_polars(rows)
+        self.rows += table.height
         if self.progress:
             self.progress(self.source.name, self.rows)
-        return rows
+        return nw.from_native(table)
 
     def _reduction(self) -> Reduction | None:
         """None for draws, which are all kept."""

@@ -71,9 +71,10 @@ class OverNodes(Quadrature):
             return 2
         return where(self.nodes._with(statistics=self.statistics).n > 0, 2, self.prior_moments)
 
+    @quiet
     def _moment(self, formula: str) -> Real:
         built = "components" in self.__dict__.get("_memo", ())
-        return getattr(self, formula)() if built else self._apply(formula)
+        return plain(getattr(self, formula)()) if built else self._apply(formula)
 
 
 class SmoothOverNodes(OverNodes, Blend):

@@ -110,7 +110,7 @@ def _from_pandas(column: nw.Series[Any]) -> pl.Series:
     if isinstance(native.dtype, np.dtype) and native.dtype.kind in "biuf":
         return pl.Series(column.name, native.to_numpy(), nan_to_null=True)
     if column.dtype == nw.String and getattr(native.dtype, "storage", "") == "pyarrow":
-        return pl.from_pandas(native).alias(column.name)
+        return pl.Series(column.name, native)
     try:
         positions, distinct = native.factorize()
     except TypeError:  # such as lists
