@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import priorwise as pw
-from priorwise.models import tabulation
+from priorwise.models import deferred
 from tests.reference import cases, make_cases
 
 
@@ -177,7 +177,7 @@ def test_grids():
 
 
 def test_a_batch_too_large_to_tabulate_at_once(monkeypatch):
-    monkeypatch.setattr(tabulation, "MAX_HELD_MEMBERS", 4)
+    monkeypatch.setattr(deferred, "MAX_HELD_MEMBERS", 4)
     data = {"successes": np.arange(12).reshape(-1, 2) % 5, "trials": 4}
     race = pw.compare(pw.BinomialModel(pw.Grid([0, 1], [1, 1])).update(**data).posterior)
     exact = pw.compare(pw.BinomialModel().update(**data).posterior)

@@ -216,6 +216,10 @@ class Univariate(Belief):
         self._require_proper()
         return plain(self._expect(function, args, tolerance))
 
+    def together(self, questions: Callable[["Univariate"], tuple[Real, ...]]) -> tuple[Real, ...]:
+        """``questions(belief)``, so asked that they share any costly preparation."""
+        return questions(self)
+
     def landmarks(self) -> Array:
         """Sorted points, on the last axis, that resolve every hump of the belief."""
         return np.asarray(self._apply("_landmarks", weight=64))

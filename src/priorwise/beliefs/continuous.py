@@ -44,6 +44,10 @@ class Continuous(Univariate):
         spread = self._wide()
         return np.asarray(spread._apply("_quantile", below, above))
 
+    def _at_scores(self, scores: Array) -> Array:
+        """Points on a new last axis, each about that many normal deviations from the middle."""
+        return self._quantiles(ndtr(scores), ndtr(-scores))
+
     def _landmarks(self) -> Array:
         return self._quantiles(LANDMARK_LEVELS, LANDMARK_LEVELS[::-1])
 

@@ -15,14 +15,16 @@ from priorwise.numerics.arrays import (
     amend,
     any_of,
     last_axis,
+    log_sum_exp,
     pick,
     rows_of,
     where,
 )
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.blocks import by_length
 from priorwise.numerics.kernels import normal_quantile
 
 SUMMED_COUNTS = 16_384  # beyond this, integrals are cheaper than the sum
+FADED_NATS = 30
 SMALLEST_REST = 1e-5  # an upper tail below this loses digits as 1 − the sum
 
 
@@ -41,26 +43,35 @@ class CountBlend(CountMixture):
             np.einsum("...n,...nk->...k", self.weights, self._family()._masses(length))
         )
 
-    def _from_list(
-        self, top: Real, question: Callable[..., Array], answers: int, *args: Real
-    ) -> list[Real]:
+    def _from_list(self, top: Real, question: Callable[..., Array], *args: Real) -> list[Real]:
         """Put a question to the probabilities of 0 to ``top``; NaN where they are too many."""
-        shape = np.broadcast_shapes(self.batch_shape, *map(np.shape, (top, *args)))
-        # Members whose lists have about the same length share a block.
-        lengths = np.broadcast_to(np.ceil(2 ** (np.ceil(2 * np.log2(top + 4)) / 2)), shape)
-        found = np.full((*shape, answers), np.nan)
-        for length in np.unique(lengths[lengths <= SUMMED_COUNTS]).astype(int):
-            rows = lengths == length
 
-            def block(belief: CountBlend, *args: Real, length: int = length) -> Array:
-                return question(belief._masses(length), *args)
+        def block(belief: CountBlend, top: Real, *args: Real) -> Array:
+            return question(belief._masses(int(np.max(top, initial=0)) + 2), *args)
 
-            own = [rows_of(value, rows, shape) for value in (self, *args)]
-            found[rows] = blockwise(block, *own, cells=length * self.weights.shape[-1] / 2)
-        return list(np.moveaxis(found, -1, 0))
+        listed = top <= SUMMED_COUNTS
+        top = where(listed, top, 0.0)
+        args = tuple(where(listed, arg, 0.0) for arg in args)
+        found = by_length(block, top, self, top, *args, cells=self.weights.shape[-1] / 2)
+        return [where(listed, column, np.nan) for column in np.moveaxis(found, -1, 0)]
+
+    def _masses_at(self, counts: Array) -> Array:
+        if (top := counts.max(initial=0)) > 4 * counts.shape[-1]:
+            return super()._masses_at(counts)
+        masses = self._masses(int(top) + 1)
+        return np.asarray(
+            pick(masses if masses.ndim == 1 else masses[:, None], counts.astype(np.intp))
+        )
+
+    def _cumulant(self, t: Real) -> Real:
+        mean = self.mean()
+        top = where((t < 0) & (mean < np.inf), mean - FADED_NATS / t, np.inf)
+        (log_expectation,) = self._from_list(top, _log_expectation, t)
+        lost = np.logical_not(np.isfinite(log_expectation))
+        return amend(log_expectation - t * mean, lost, CountMixture._cumulant, self, t)
 
     def _count_tail(self, k: Real, upper: Flags) -> Real:
-        below, _ = self._from_list(k, _sums_to, 2, k)
+        below, _ = self._from_list(k, _sums_to, k)
         tail = where(upper, 1 - below, np.minimum(below, 1.0))
         lost = np.isnan(below) | (upper & (tail < SMALLEST_REST))
         return amend(tail, lost, CountMixture._tail, self, k, upper)
@@ -69,7 +80,7 @@ class CountBlend(CountMixture):
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
         k = np.maximum(np.floor(x), 0)
-        below, surplus = self._from_list(k, _sums_to, 2, k)
+        below, surplus = self._from_list(k, _sums_to, k)
         surplus = where(x < 0, 0.0, surplus + (x - k) * below) + np.zeros(np.shape(below))
         lost = np.logical_not(1 - below > SMALLEST_REST)
         return (
@@ -90,7 +101,7 @@ class CountBlend(CountMixture):
         z = np.maximum(normal_quantile(below, above), 0)
         reach = z + 0.3 + np.clip(self._skewness(), 0, 3) * z * z / 5
         top = where(above > SMALLEST_REST, self.mean() + reach * self.standard_deviation(), np.inf)
-        found = self._from_list(top, _first_reaching, 3, below)
+        found = self._from_list(top, _first_reaching, below)
         lost = np.isnan(found[0])
         if any_of(lost) and not np.ndim(lost):
             return super()._locate(below, above)
@@ -106,6 +117,11 @@ def _sums_to(masses: Array, k: Real) -> Array:
     below = np.cumsum(masses, axis=-1)
     index = np.asarray(k, np.intp)
     return np.stack([pick(below, index), pick(np.cumsum(below, axis=-1) - below, index)], axis=-1)
+
+
+def _log_expectation(masses: Array, t: Real) -> Array:
+    """log E[exp(t·K)]."""
+    return last_axis(log_sum_exp(np.log(masses) + last_axis(t) * np.arange(masses.shape[-1])))
 
 
 def _first_reaching(masses: Array, level: Real) -> Array:

@@ -23,6 +23,7 @@ from priorwise.numerics.arrays import (
     quiet,
     where,
 )
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers
 
 DENSITY_POINTS = 1024
@@ -104,7 +105,7 @@ class Draws(Atoms):
         countable = self._is_countable()
         if all_of(countable):
             return super()._summit()
-        mode, tied = self.smoothed()._summit()
+        mode, tied = blockwise(lambda draws: draws.smoothed()._summit(), self, cells=DENSITY_POINTS)
         commonest, shared = super()._summit() if any_of(countable) else (mode, tied)
         return where(countable, commonest, mode), where(countable, shared, tied)
 

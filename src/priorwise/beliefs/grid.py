@@ -1,13 +1,14 @@
 """A continuous density given as a table."""
 
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.discrete import Discrete
+from priorwise.beliefs.sides import Side
 from priorwise.beliefs.weights import frozen, probabilities
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import (
@@ -16,14 +17,11 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     any_of,
-    count_below,
     last_axis,
     pick,
     plain,
     quiet,
     rows_of,
-    running_sum,
-    weighted_sum,
     where,
 )
 from priorwise.numerics.blocks import blockwise
@@ -64,7 +62,7 @@ class Grid(Continuous):
     @classmethod
     def from_table(cls, points: Array, heights: Array) -> Self:
         """A belief from a table that is known to be valid. Points may repeat."""
-        area = weighted_sum(trapezoid_weights(points), heights)
+        area = trapezoid_area(points, heights)
         return cls._of(points=points, density=frozen(heights / last_axis(area)))
 
     def __repr__(self) -> str:
@@ -80,47 +78,47 @@ class Grid(Continuous):
         return plain(self.points[..., 0]), plain(self.points[..., -1])
 
     @quiet
-    def nodes(self) -> Discrete:
-        """Two Gauss points a cell: exact for the mean and variance."""
+    def nodes(self, parts: int = 1) -> Discrete:
+        """Two Gauss points for each of the ``parts`` of a cell: exact for the mean and variance."""
         start, width = self.points[..., :-1], np.diff(self.points)
         height, rise = self.density[..., :-1], np.diff(self.density)
-        shares = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
+        shares = [(j + 0.5 + side * 12**-0.5) / parts for j in range(parts) for side in (-1, 1)]
         values = np.concatenate([start + width * u for u in shares], axis=-1)
         masses = np.concatenate([width * (height + rise * u) for u in shares], axis=-1)
         return Discrete.from_logs(values, np.log(masses))
 
     def mean(self) -> Real:
-        return self._remember("moments", lambda: self._apply("_moments"))[0]
+        return self.moments()[0]
 
     def variance(self) -> Real:
-        return self._remember("moments", lambda: self._apply("_moments"))[1]
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
+        mean, variance = self._remember("moments", lambda: self._apply("_moments"))
+        return mean + 0.0, variance + 0.0
 
     def _moments(self) -> tuple[Real, Real]:
+        # About the highest point, so that a large origin costs no digits.
+        origin = pick(self.points, self.density.argmax(axis=-1))
         width, first, second = np.diff(self.points), self.density[..., :-1], self.density[..., 1:]
-        mass, tilt = width * (first + second) / 2, width * width * (second - first) / 12
-        # About the heaviest cell, so that a large origin costs no digits.
-        origin = pick(self.points, mass.argmax(axis=-1))
-        middle = self.points[..., :-1] - last_axis(origin) + width / 2
-        mean = (mass * middle + tilt).sum(axis=-1)
-        gap = middle - last_axis(mean)
-        return origin + mean, (mass * (gap * gap + width * width / 12) + 2 * gap * tilt).sum(
-            axis=-1
-        )
+        mass, tilt = width * (first + second), width * width * (second - first)
+        gap = self.points[..., :-1] - last_axis(origin) + width / 2
+        mean = np.vecdot(mass, gap) / 2 + tilt.sum(axis=-1) / 12
+        gap -= last_axis(mean)
+        within = np.vecdot(mass * width, width) / 24
+        return origin + mean, np.vecdot(mass * gap, gap) / 2 + within + np.vecdot(gap, tilt) / 6
 
-    def _side(self, upper: bool) -> "_Side":
-        def build() -> _Side:
+    def _side(self, upper: bool) -> Side:
+        def build() -> Side:
             if upper:
-                return _Side(-self.points[..., ::-1], self.density[..., ::-1])
-            return _Side(self.points, self.density)
+                return Side.of(-self.points[..., ::-1], self.density[..., ::-1])
+            return Side.of(self.points, self.density)
 
-        side: _Side = self._remember(f"side {upper}", build)
+        side: Side = self._remember(f"side {upper}", build)
         return side
 
     def _logpdf(self, x: Real) -> Real:
-        low, high = self.support()
-        _, run, height, slope = self._side(False).locate(x)
-        inside = np.log(np.maximum(height + slope * run, 0.0))
-        return where((x >= low) & (x <= high), inside, -np.inf)
+        return np.log(self._side(False).height(x))
 
     def _tail(self, x: Real, upper: Flags) -> Real:
         if np.ndim(upper):
@@ -136,7 +134,7 @@ class Grid(Continuous):
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         side = self._side(False)
-        ends = (count_below(side.below, below * (1 + e), inclusive=False) for e in (-TIE, TIE))
+        ends = (side.count(side.below, below * (1 + e)) for e in (-TIE, TIE))
         return -np.subtract(*ends) > 1
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
@@ -154,6 +152,13 @@ class Grid(Continuous):
         smooth = (a < b) & (b < c) & (np.minimum(fa, fc) > 0.9 * fb) & (beyond < fb * (1 - TIE))
         rivals = (best & (self.points > last_axis(where(smooth, c, b)))).any(axis=-1)
         return where(smooth, b + shift, b), rivals
+
+    def in_place(self) -> "Grid":
+        """A list of grids in the form that suits many questions about some of them."""
+        return _InPlace._of(row=np.arange(len(self)), whole=self) if self.batch_shape else self
+
+    def _search(self, *args: Any, **options: Any) -> tuple[Real, Flags]:
+        return Continuous._search(self.in_place(), *args, **options)
 
     def _mode_candidates(self) -> Array:
         return self.points
@@ -188,52 +193,27 @@ class Grid(Continuous):
         return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
 
 
+def trapezoid_area(points: Array, heights: Array) -> Real:
+    """The area under each table."""
+    return np.vecdot(np.diff(points), heights[..., 1:] + heights[..., :-1]) / 2
+
+
 def trapezoid_weights(points: Array) -> Array:
     """The width that each point stands for."""
     halves = np.diff(points, prepend=points[..., :1], append=points[..., -1:]) / 2
     return np.asarray(halves[..., 1:] + halves[..., :-1])
 
 
-class _Side:
-    """Running integrals of a table from its left end. Mirrored, they give the right tail."""
+class _InPlace(Grid):
+    """Members of a list of grids, which slice and repeat without copying their tables."""
 
-    def __init__(self, points: Array, density: Array) -> None:
-        self.points, self.density = points, density
-        self.below = running_sum(np.diff(points) * (density[..., 1:] + density[..., :-1]) / 2)
+    _fields: ClassVar = {"row": 0}
+    _cells, _pointwise = 1, ()
+    row: Array
+    whole: Grid
 
-    def _cell(self, count: Real) -> tuple[Real, Real, Real, Real, Real]:
-        cell = np.clip(count - 1, 0, self.points.shape[-1] - 2)
-        start, height = pick(self.points, cell), pick(self.density, cell)
-        width = pick(self.points, cell + 1) - start
-        slope = where(width > 0, (pick(self.density, cell + 1) - height) / width, 0.0)
-        return cell, start, width, height, slope
+    def support(self) -> tuple[Real, Real]:
+        return self._side(False).ends()
 
-    def locate(self, x: Real) -> tuple[Real, Real, Real, Real]:
-        """The cell that holds x, the distance into it, and its height and slope."""
-        cell, start, width, height, slope = self._cell(count_below(self.points, x, inclusive=False))
-        return cell, np.clip(x - start, 0, width), height, slope
-
-    def mass(self, x: Real) -> Real:
-        cell, run, height, slope = self.locate(x)
-        mass = pick(self.below, cell) + run * (height + slope * run / 2)
-        return where(x >= self.points[..., -1], 1.0, np.minimum(mass, 1.0))
-
-    def quantile(self, level: Real, inclusive: Flags) -> Real:
-        level = where(inclusive, np.nextafter(level, 1), level)
-        cell, start, width, height, slope = self._cell(
-            count_below(self.below, level, inclusive=False)
-        )
-        rest = level - pick(self.below, cell)
-        speed = height + np.sqrt(np.maximum(height * height + 2 * slope * rest, 0.0))
-        return start + where(
-            (speed > 0) & (rest > 1e-320), np.minimum(2 * rest / speed, width), 0.0
-        )
-
-    def surplus(self, x: Real) -> Real:
-        """E[(x − θ)⁺], which is the integral of the cdf."""
-        width, density = np.diff(self.points), self.density
-        bend = width * (2 * density[..., :-1] + density[..., 1:]) / 6
-        areas = running_sum(width * (self.below[..., :-1] + bend))
-        cell, run, height, slope = self.locate(x)
-        within = run * (pick(self.below, cell) + run * (height / 2 + slope * run / 6))
-        return pick(areas, cell) + within + np.maximum(x - self.points[..., -1], 0.0)
+    def _side(self, upper: bool) -> Side:
+        return self.whole._side(upper)._replace(rows=self.row)

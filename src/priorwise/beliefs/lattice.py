@@ -21,7 +21,7 @@ from priorwise.numerics.arrays import (
     shape_of,
     where,
 )
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.blocks import by_length
 from priorwise.numerics.kernels import normal_quantile
 from priorwise.numerics.roots import iterate
 
@@ -119,16 +119,17 @@ class Lattice(Massed):
         return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)
 
     def _listed(
-        self,
-        tail: float,
-        question: Callable[..., Any],
-        *args: Real,
-        threads: bool = True,
+        self, tail: float, question: Callable[..., Any], *args: Real, threads: bool = True
     ) -> Any:
         """Put a question to the list of all counts but those in the two far tails."""
-        low, high = self.icdf(tail), self.iccdf(tail)
-        widest = np.max(high - low, initial=0) + 1
-        if widest > MAX_LISTED:
+        return self._between(self.icdf(tail), self.iccdf(tail), question, *args, threads=threads)
+
+    def _between(
+        self, low: Real, high: Real, question: Callable[..., Any], *args: Real, threads: bool = True
+    ) -> Any:
+        """Put a question to a list of counts, whose ends stand for all beyond them too."""
+        lengths = high - low + 1
+        if (widest := np.max(lengths, initial=0)) > MAX_LISTED:
             raise InputError(
                 f"This needs a list of {widest:,.0f} possible counts; the limit is "
                 f"{MAX_LISTED:,}. Use a square, absolute or linear loss, and equal tails."
@@ -136,13 +137,26 @@ class Lattice(Massed):
 
         def block(belief: Lattice, low: Real, high: Real, *args: Real) -> Any:
             counts = last_axis(low) + np.arange(np.max(high - low, initial=0) + 1)
-            wide = belief._wide()
-            masses = wide.pmf(counts)
+            masses = belief._masses_at(counts) * (counts <= last_axis(high))
             masses[..., 0] += belief.cdf(low - 1)
-            masses[..., -1] += belief.ccdf(counts[..., -1])
+            masses += (counts == last_axis(high)) * last_axis(belief.ccdf(high))
             return question(Discrete.from_logs(counts, np.log(masses)), *args)
 
-        return blockwise(block, self, low, high, *args, cells=widest / 4, threads=threads)
+        return by_length(block, lengths, self, low, high, *args, cells=1 / 4, threads=threads)
+
+    def _masses_at(self, counts: Array) -> Array:
+        """The probabilities of a run of counts, on the last axis."""
+        return np.asarray(self._wide().pmf(counts))
+
+    def _core(self) -> tuple[Real, Real]:
+        """A range whose outer tails are each far less likely than its likeliest count."""
+        lower, upper = self.interval(0.5)
+        tail = 0.05 / (upper - lower + 1)  # a tenth of what some count between them has
+        return self.icdf(tail), self.iccdf(tail)
+
+    def _widened(self, low: Real, high: Real, margin: Real) -> tuple[Real, Real]:
+        """A range with a margin on each side, and one more count to stand for the rest."""
+        return np.maximum(low - margin - 1, 0), np.minimum(high + margin + 1, self.support()[1])
 
     def _far_tail(self) -> float:
         """The least mass that can be left out of a list of manageable length."""
@@ -152,7 +166,7 @@ class Lattice(Massed):
         )
 
     def _summit(self) -> tuple[Real, Flags]:
-        mode, tied = self._listed(1e-9, Discrete._summit)
+        mode, tied = self._between(*self._widened(*self._core(), 0), Discrete._summit)
         return mode, tied
 
     def _summit_below(self, crossing: Real) -> tuple[Real, Flags]:
@@ -164,11 +178,21 @@ class Lattice(Massed):
         return np.clip(mode, 0, top), exact & (nearest >= 1) & (nearest <= top)
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
-        centre, tied = self._listed(1e-11, Discrete._window, radius)
+        low, high = self._core()
+        broad = radius > high - low + 100
+        low, high = self._widened(low, high, 2 * np.floor(radius))
+        low = amend(low, broad, lambda belief: belief.icdf(1e-11), self)
+        high = amend(high, broad, lambda belief: belief.iccdf(1e-11), self)
+        centre, tied = self._between(low, high, Discrete._window, radius)
         return centre, tied
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
-        low, high = self._listed(1e-6 * (1 - mass), Discrete._shortest, mass)
+        if mass > 0.5:  # it holds the median, and is no longer than the equal-tailed interval
+            low, high = self.interval(mass)
+            low, high = self._widened(low, high, high - low)
+        else:
+            low, high = self.icdf(1e-6 * (1 - mass)), self.iccdf(1e-6 * (1 - mass))
+        low, high = self._between(low, high, Discrete._shortest, mass)
         return low, high
 
     def _region(self, mass: float) -> list[tuple[Real, Real]]:

@@ -74,6 +74,11 @@ class Transformed(Continuous):
     def _quantile(self, below: Real, above: Real) -> Real:
         return self.point(*self._offsets((below, above)))
 
+    def _at_scores(self, scores: Array) -> Array:
+        wide = self._wide()
+        left, right = wide.kernel.reach(scores * scores / 2)
+        return np.asarray(wide.point(np.where(scores < 0, -left, right)))
+
     def _interval(self, tail: Real) -> tuple[Real, Real]:
         low, high = self._offsets((tail, 1 - tail), (1 - tail, tail))
         return self.point(low), self.point(high)

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Hashable, Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ def positions_of(name: str, wanted: Any, labels: Array) -> Any:
         return index[wanted]
     asked = np.asarray(wanted, dtype=object)
     try:
-        found = np.array([index.get(label, -1) for label in asked.ravel().tolist()], np.intp)
+        found = np.fromiter(map(index.get, asked.ravel().tolist(), repeat(-1)), np.intp)
     except TypeError:
         raise InputError(f"`{name}` must be labels, in rows of equal length.") from None
     known = f"must be one of {reprlib.repr(labels.tolist())}"

@@ -7,11 +7,12 @@ import numpy as np
 
 from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate
 from priorwise.beliefs.atoms import Atoms
+from priorwise.beliefs.blend import Quadrature
 from priorwise.beliefs.lattice import Lattice
 from priorwise.beliefs.mixture import mix
 from priorwise.decisions.loss import checked_belief
 from priorwise.errors import InputError
-from priorwise.models.tabulation import DeferredGrid
+from priorwise.models.deferred import Deferred, DeferredGrid
 from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.checks import common_shape, require, require_answer
 
@@ -19,6 +20,7 @@ MAX_ARMS = 100_000
 MAX_MIXED_ARMS = 100
 MAX_COUNTS = 20_000_000  # listed for one experiment
 COUNT_TAIL = 1e-14
+APPROXIMATE_TOLERANCE = 1e-7
 
 
 def checked_arms(arms: Any) -> Univariate:
@@ -124,20 +126,21 @@ def given_components(arms: Any) -> Iterator[tuple[Univariate, Array]]:
 
 def held(arms: Univariate) -> Any:
     """A block of arms with any tables built, once for all the questions to come."""
-    return arms._table()[0] if isinstance(arms, DeferredGrid) else arms
+    return arms.held() if isinstance(arms, Deferred) else arms
 
 
 def tails_at(arms: Univariate, x: Array, row: Array, upper: bool) -> Array:
     """Tails at points with axes (node, panel, ...), where each panel is of one row of the batch."""
     if not isinstance(arms, Grid):
         return np.array(arms[row]._apply("_tail", x, upper))
-    # Tables are too large to copy for each panel, so the panels go to the tables.
-    order = np.argsort(row, kind="stable")
-    slot = np.empty_like(row)
-    slot[order] = np.arange(len(row)) - np.searchsorted(row[order], row[order])
-    dense = np.zeros((len(x), slot.max() + 1, *arms.batch_shape))
-    dense[:, slot, row] = x
-    return np.asarray(arms._tail(dense, upper)[:, slot, row])
+    flat = arms._remember("flat", lambda: arms.reshape(-1).in_place())
+    return np.array(flat.reshape(arms.batch_shape)[row]._tail(x, upper))
+
+
+def tolerance_for(arms: Univariate, exact: float) -> float:
+    """The error to allow in an integral over arms that may themselves be approximate."""
+    approximate = is_tabulated(arms) or (isinstance(arms, Quadrature) and not arms.shared)
+    return APPROXIMATE_TOLERANCE if approximate else exact
 
 
 def is_tabulated(arms: Univariate) -> bool:

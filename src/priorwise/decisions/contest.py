@@ -26,7 +26,6 @@ Outcome: TypeAlias = tuple[Array, Array]
 """Each arm's chance of being best, and its expected loss."""
 Method: TypeAlias = Callable[[Any, Array, float], Outcome]
 
-TABLE_TOLERANCE = 1e-7
 LIGHT_TAIL = 4  # the power by which a tail must fall for a field to reach its end
 FIELD_CELLS = 3
 
@@ -123,7 +122,7 @@ def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
         edges,
         leads.argmax(axis=1),
         np.fmin(arms.standard_deviation(), quantiles[-1] - quantiles[1]).max(axis=1) + 1e-300,
-        TABLE_TOLERANCE if lineup.is_tabulated(arms) else TOLERANCE,
+        lineup.tolerance_for(arms, TOLERANCE),
         grain,
     )
     # Beyond the edges only one arm is in play, and a heavy tail has a closed form.

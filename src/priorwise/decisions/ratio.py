@@ -4,7 +4,8 @@ Both have the axes (pair, component): the ratio's law is a weighted mixture over
 components, of which there is usually one. The control is almost surely positive.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -12,10 +13,9 @@ from scipy.special import ndtr, ndtri
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.transformed import Transformed
 from priorwise.decisions import arms as lineup
-from priorwise.decisions.contest import TABLE_TOLERANCE
-from priorwise.numerics.arrays import Array
+from priorwise.numerics.arrays import Array, all_of
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.roots import solve_between
+from priorwise.numerics.roots import solve_from
 from priorwise.numerics.stieltjes import stieltjes, widened
 
 NODE_COUNTS = (33, 129)
@@ -23,51 +23,78 @@ NEWTON_STEPS = 8
 FAR_TAIL = 1e-12
 
 
+class Guess(NamedTuple):
+    """Ratios with the axes (pair, level), and how fast the level's normal score rises there."""
+
+    ratio: Array
+    slope: Array
+    settled: Array
+
+
 def ratio_quantiles(arm: Univariate, control: Univariate, weights: Array, levels: Array) -> Array:
     """The quantiles, with the axes (pair, level)."""
-    found = np.full((len(weights), len(levels)), np.nan)
 
-    def complete(method: Any, cells: float, *args: Any) -> None:
-        def block(rows: Array) -> Any:
-            return method(arm[rows], control[rows], weights[rows], levels, *args)
+    def first_block(rows: Array) -> Guess:
+        return _normal_guess(arm[rows], control[rows], weights[rows], levels)
 
-        missing = np.flatnonzero(np.isnan(found).any(axis=1))
-        if missing.size:
-            found[missing] = blockwise(block, missing, cells=cells * weights.shape[1])
+    def improve(method: Callable[..., Guess], cells: float, *args: Any) -> None:
+        def block(rows: Array) -> Guess:
+            start = Guess(*(part[rows] for part in guess))
+            return method(arm[rows], control[rows], weights[rows], levels, start, *args)
 
+        if (rows := np.flatnonzero(~guess.settled.all(axis=1))).size:
+            better = blockwise(block, rows, cells=cells * weights.shape[1])
+            for part, values in zip(guess, better, strict=True):
+                part[rows] = values
+
+    rows, cells = np.arange(len(weights)), arm._cells * weights.shape[1]
+    guess = Guess(*blockwise(first_block, rows, cells=cells))
     for count in NODE_COUNTS if isinstance(arm, Transformed) and arm.stacks_with(control) else ():
-        complete(_by_trapezoids, count * len(levels), count)
-    complete(_by_subdivision, 200 + arm._cells)
-    return found
+        improve(_by_trapezoids, count * len(levels), count)
+    improve(_by_subdivision, 200 + arm._cells)
+    return guess.ratio
 
 
-def _by_trapezoids(arm: Any, control: Any, weights: Array, levels: Array, count: int) -> Array:
-    """Newton's method, on an even sum over the sharper belief. NaN where it is in doubt."""
+def _normal_guess(arm: Any, control: Any, weights: Array, levels: Array) -> Guess:
     (middle, spread), (base, base_spread) = _bulk(arm), _bulk(control)
-    guess, error = middle / base, np.hypot(spread, base_spread * middle / base) / base
-    centre = np.vecdot(weights, guess)[:, None]
-    error = np.sqrt(np.vecdot(weights, error**2 + (guess - centre) ** 2))[:, None]
+    each, error = middle / base, np.hypot(spread, base_spread * middle / base) / base
+    centre = np.vecdot(weights, each)[:, None]
+    error = np.sqrt(np.vecdot(weights, error**2 + (each - centre) ** 2))[:, None]
+    shift = error * ndtri(levels)
     # On the log scale, where there is one, the ratio is nearer to normal.
-    logged = np.all(arm.support()[0] >= 0)
-    start, unit = (np.log(centre), error / centre) if logged else (centre, error)
-    score = ndtri(levels)
-    position, doubt = start + unit * score, np.full((len(weights), len(levels)), np.inf)
-    sums = _Trapezoids(arm, control, spread < abs(guess) * base_spread, count)
-    row, column = np.indices(position.shape).reshape(2, -1)
+    ratio = centre * np.exp(shift / centre) if _is_positive(arm) else centre + shift
+    slope = (centre / ratio if _is_positive(arm) else np.ones(ratio.shape)) / error
+    return Guess(ratio, slope, np.zeros(ratio.shape, bool))
+
+
+def _is_positive(belief: Univariate) -> bool:
+    return all_of(belief.support()[0] >= 0)
+
+
+def _by_trapezoids(
+    arm: Any, control: Any, weights: Array, levels: Array, guess: Guess, count: int
+) -> Guess:
+    """Newton's method, on an even sum over the sharper belief."""
+    (middle, spread), (base, base_spread) = _bulk(arm), _bulk(control)
+    sums = _Trapezoids(arm, control, spread < abs(middle / base) * base_spread, count)
+    row, column = np.nonzero(~guess.settled)
+    ratio, score = guess.ratio[row, column], ndtri(levels)
     for _ in range(NEWTON_STEPS):
-        ratio = np.exp(position[row, column]) if logged else position[row, column]
         below, rough, density = (np.vecdot(weights[row], v) for v in sums.at(ratio, row))
         reached = ndtri(below)
-        slope = density * (ratio if logged else 1) * np.sqrt(2 * np.pi) * np.exp(reached**2 / 2)
-        position[row, column] += (score[column] - reached) / slope
-        settled = abs(score[column] - reached) < 3e-5
-        doubt[row, column] = np.where(settled, abs(rough - below) / levels.min(), np.inf)
-        going = ~settled & np.isfinite(position[row, column])
-        row, column = row[going], column[going]
+        miss, slope = score[column] - reached, density * np.sqrt(2 * np.pi) * np.exp(reached**2 / 2)
+        step = miss / slope
+        ratio = ratio * np.exp(step / ratio) if _is_positive(arm) else ratio + step
+        close = abs(miss) < 3e-5
+        # Halving the step at least squares the error of an even sum over a smooth integrand.
+        sure = abs(rough - below) < 3e-5 * levels.min()
+        for part, values in zip(guess, (ratio, slope, sure), strict=True):
+            part[row[close], column[close]] = values[close]
+        going = ~close & np.isfinite(ratio)
+        row, column, ratio = row[going], column[going], ratio[going]
         if not row.size:
             break
-    # Halving the step at least squares the error of an even sum over a smooth integrand.
-    return np.where(doubt < 3e-5, np.exp(position) if logged else position, np.nan)
+    return guess
 
 
 def _bulk(belief: Univariate) -> tuple[Array, Array]:
@@ -111,11 +138,11 @@ class _Trapezoids:
         )
 
 
-def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array) -> Array:
-    """A bracketed search, on an adaptive integral over the control."""
-    pairs, components = weights.shape
+def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array, guess: Guess) -> Guess:
+    """The secant method inside a bracket, on an adaptive integral over the control."""
+    components = weights.shape[1]
     arm, control = (lineup.held(belief.reshape(-1)) for belief in (arm, control))
-    tolerance = TABLE_TOLERANCE if lineup.is_tabulated(arm) else 1e-9
+    tolerance = lineup.tolerance_for(arm, 1e-9)
     levels_of_edges = (FAR_TAIL, 0.02, 0.5, 0.98, 1 - FAR_TAIL)
     edges = widened(np.column_stack([control.icdf(p) for p in levels_of_edges]))
     low, high = _bracket(arm, control, levels.min() / 4, weights.shape)
@@ -133,13 +160,15 @@ def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array) -> Ar
         cuts = np.sort(np.c_[edges[members], np.clip(0, *edges[members][:, [0, -1]].T)])
         below = stieltjes(curves, lambda v, _: (v[..., :1], v[..., 1:]), cuts, tolerance)
         mixed = np.vecdot(weights[pair], below.reshape(-1, components))
-        off = ndtri(mixed.clip(1e-16, 1 - 1e-16)) - ndtri(level)
-        return np.where(abs(off) < tolerance / 10, 0.0, off)
+        return np.asarray(ndtri(mixed.clip(1e-16, 1 - 1e-16)) - ndtri(level))
 
-    pair, column = np.indices((pairs, len(levels))).reshape(2, -1)
-    ends = (np.arcsinh(end / unit)[pair] for end in (low, high))
-    found = unit[pair] * np.sinh(solve_between(miss, *ends, pair, levels[column]))
-    return np.asarray(found.reshape(pairs, -1))
+    at = pair, column = np.nonzero(~guess.settled)
+    least, most = (np.arcsinh(end / unit)[pair] for end in (low, high))
+    start = np.fmin(np.fmax(np.arcsinh(guess.ratio[at] / unit[pair]), least), most)
+    slope = guess.slope[at] * unit[pair] * np.cosh(start)
+    found = solve_from(miss, start, slope, least, most, tolerance, pair, levels[column])
+    guess.ratio[at] = unit[pair] * np.sinh(found)
+    return guess
 
 
 def _bracket(arm: Any, control: Any, tail: float, shape: tuple[int, ...]) -> tuple[Array, Array]:

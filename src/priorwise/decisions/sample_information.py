@@ -17,6 +17,7 @@ from priorwise.decisions.deciding import decide, expected_loss
 from priorwise.decisions.loss import Loss
 from priorwise.decisions.perfect_information import avoidable_loss, evpi
 from priorwise.decisions.regret import Regret
+from priorwise.decisions.square import SquareLoss
 from priorwise.errors import InputError
 from priorwise.models import BinomialModel, CategoricalModel
 from priorwise.models.outlooks import Outlook
@@ -117,8 +118,15 @@ class ChoiceOfAction(Question):
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
 
+    def worth(self, members: Array, n: Array, *, final: bool = True) -> tuple[Array, Array]:
+        if type(self.loss) is SquareLoss and self.now.actions is None:
+            share = outlook(self.model, members, n).resolved_share()
+            if share is not None:
+                return self.evpi.ravel()[members] * share, np.full(len(n), np.inf)
+        return super().worth(members, n, final=final)
+
     def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
-        future = outlook(self.model, members, n)
+        future = outlook(self.model, members, n).prepared()
         edges = future.edges()
 
         def saving(outcome: Array, row: Array) -> Array:

@@ -183,9 +183,8 @@ class NormalModel(OneParameterModel):
         if not self._learns_spread:
             return distance / 2
         # With σ² integrated out under 1/σ².
-        return where(
-            seen.count > 0, seen.count / 2 * np.log1p(distance / seen.squares), 0.0 * distance
-        )
+        squares = where(seen.count > 0, seen.squares, 1.0)
+        return seen.count / 2 * np.log1p(distance / squares)
 
     def _log_peak(self) -> Real:
         seen = self.statistics

@@ -1,5 +1,6 @@
 """Models of one unknown number. Here, once, any likelihood meets any kind of prior."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
@@ -11,8 +12,9 @@ from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate, as_bel
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.mixture import are_few, mix, singly
 from priorwise.errors import InputError
+from priorwise.models import deferred
 from priorwise.models.base import Method, Model, checked_method
-from priorwise.models.tabulation import tabulated_posterior
+from priorwise.models.tabulation import tabulated_in_blocks
 from priorwise.models.weighing import level_ties
 from priorwise.numerics.arrays import (
     Array,
@@ -30,6 +32,7 @@ from priorwise.numerics.blocks import blockwise, by_rows
 from priorwise.numerics.checks import NUMBER, Domain, describe_place, require_answer, require_room
 
 SHARP_SAMPLE = 20  # a sample this many times as precise as the belief would show its lumps
+SHARPEST_FOR_A_CELL, MAX_CELL_PARTS = 10_000, 8  # beyond that it would show a table's cells
 
 
 class OneParameterModel(Model):
@@ -123,7 +126,17 @@ class OneParameterModel(Model):
                 return taught
         if isinstance(self.prior, Discrete | Mixture):
             return self._weighed()[0]
-        return tabulated_posterior(self)[0]
+        return self._tabulated()[0]
+
+    def _tabulated(self) -> tuple[Univariate, Callable[[], Real]]:
+        """The posterior under a prior with no conjugate update, and a way to get the log fit."""
+        if math.prod(self.batch_shape) > deferred.MAX_HELD_MEMBERS:
+            later = self._remember(
+                "deferred", lambda: deferred.DeferredGrid._of(model=self._with())
+            )
+            return later, lambda: later._apply("_log_fit")
+        grid, log_fit = self._remember("table", lambda: tabulated_in_blocks(self))
+        return grid, lambda: log_fit
 
     @property
     @quiet
@@ -161,7 +174,7 @@ class OneParameterModel(Model):
             return self.prior.with_log_p(log_p, p), log_fit
         if isinstance(self.prior, Mixture):
             return self._weigh_components()
-        posterior, log_fit_of = tabulated_posterior(self)
+        posterior, log_fit_of = self._tabulated()
         return posterior, log_fit_of()
 
     def _over_listed(self, formula: Callable[..., Any]) -> Any:
@@ -230,11 +243,14 @@ class OneParameterModel(Model):
             return mix(parts, belief.weights, belief.shared)
         if isinstance(belief, Discrete):
             return self._averaged_listed(belief, size)
+        if isinstance(belief, deferred.DeferredGrid):
+            return belief.averaged(size)
         lumpy = self._averaged_listed(belief.lumped(), size)
         if isinstance(belief, Grid):
-            noise = self._sampling(belief.mean(), size).variance()
-            if any_of(lumpy.variance() > SHARP_SAMPLE * noise):
-                return self._averaged_listed(belief.nodes(), size)
+            ratios = np.divide(lumpy.variance(), self._sampling(belief.mean(), size).variance())
+            if (sharpness := np.max(ratios, initial=0, where=ratios > 0)) > SHARP_SAMPLE:
+                parts = math.ceil(min(math.sqrt(sharpness / SHARPEST_FOR_A_CELL), MAX_CELL_PARTS))
+                return self._averaged_listed(belief.nodes(parts), size)
         return lumpy
 
     def _averaged_listed(self, listed: Discrete, size: Real) -> Univariate:

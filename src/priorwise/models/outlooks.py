@@ -5,13 +5,22 @@ An outlook has one batch axis. It numbers the possible results by one statistic,
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.polynomial import hermite_e
 from scipy import special
 
-from priorwise.beliefs import BetaPrime, Discrete, Mixture, Normal, StudentT, Univariate
+from priorwise.beliefs import (
+    Beta,
+    BetaPrime,
+    Discrete,
+    Gamma,
+    Mixture,
+    Normal,
+    StudentT,
+    Univariate,
+)
 from priorwise.beliefs.continuous import Continuous
 from priorwise.models.statistics import Moments, Sums, Tally
 from priorwise.numerics.arrays import Array, Real, last_axis, pick
@@ -51,8 +60,16 @@ class Outlook(Batched, ABC):
     def after(self, outcome: Array) -> tuple[Any, Array]:
         """The posteriors after one outcome for each member, and its probability or density."""
 
+    def prepared(self) -> Self:
+        """The outlook, with whatever `after` needs worked out."""
+        return self
+
     def future_mean(self) -> Univariate | None:
         """The belief about the next posterior mean, where it has a closed form."""
+        return None
+
+    def resolved_share(self) -> Real | None:
+        """The share of today's variance that the data should remove, where it has a closed form."""
         return None
 
     @property
@@ -119,6 +136,9 @@ class EventsOutlook(ParameterOutlook):
     def _most(self) -> Real:
         return np.inf
 
+    def resolved_share(self) -> Real | None:
+        return self.n / (self.n + self.belief.rate) if type(self.belief) is Gamma else None
+
     def _outcome(self, theta: Array, score: Array) -> Array:
         mean = self.n * theta
         spread = np.sqrt(mean * (1 - mean / self._most()))
@@ -141,6 +161,10 @@ class SuccessesOutlook(EventsOutlook):
     def _most(self) -> Real:
         return self.n
 
+    def resolved_share(self) -> Real | None:
+        now = self.belief
+        return self.n / (self.n + now.a + now.b) if type(now) is Beta else None
+
     def _seen(self, outcome: Array) -> tuple[Batched, Real]:
         failures = self.n - outcome
         log_peak = log_binomial(outcome, failures, outcome / self.n, failures / self.n)
@@ -159,6 +183,9 @@ class TwoLabelOutlook(SuccessesOutlook):
 
 class LifetimesOutlook(ParameterOutlook):
     """The outcome is log(n/time), for n lifetimes that are each watched to their end."""
+
+    def resolved_share(self) -> Real | None:
+        return self.n / (self.n + self.belief.shape + 1) if type(self.belief) is Gamma else None
 
     def _outcome(self, theta: Array, score: Array) -> Array:
         reach = abs(score) / np.sqrt(self.n) + score * score / (2 * self.n)
@@ -182,6 +209,10 @@ class MeanOutlook(ParameterOutlook):
     def _seen(self, outcome: Array) -> tuple[Batched, Real]:
         return Moments(self.n, self.error**-2, outcome), -np.log(self.error) - LOG_SQRT_2PI
 
+    def resolved_share(self) -> Real | None:
+        now = self.belief
+        return 1 / (1 + np.square(self.error / now.sigma)) if type(now) is Normal else None
+
     def future_mean(self) -> Univariate | None:
         if not isinstance(self.belief, Normal):
             return None
@@ -200,16 +231,18 @@ class SpreadOutlook(Outlook):
     growth: Array
     branches = len(_SPREAD_SCORES)
 
-    @classmethod
-    def of(cls, belief: Any, n: Array) -> "SpreadOutlook":
+    def prepared(self) -> Self:
         """The outlook, with the growth at Gauss nodes."""
-        scatter = BetaPrime(np.where(n > 1, n - 1, 1) / 2, belief.shape + 0.5)
+        scatter = BetaPrime(np.where(self.n > 1, self.n - 1, 1) / 2, self.belief.shape + 0.5)
         extra = scatter._quantiles(special.ndtr(_SPREAD_SCORES), special.ndtr(-_SPREAD_SCORES))
-        return cls._of(n=n, belief=belief, growth=1 + extra * last_axis(n > 1))
+        return self._with(growth=1 + extra * last_axis(self.n > 1))
+
+    def resolved_share(self) -> Real:
+        return self.n / (self.belief.count + self.n)
 
     def future_mean(self) -> StudentT:
         now: StudentT = self.belief["mean"]
-        return now._with(scale=now.scale * np.sqrt(self.n / (self.belief.count + self.n)))
+        return now._with(scale=now.scale * np.sqrt(self.resolved_share()))
 
     def edges(self) -> Array:
         knots = solve_quantile(self.future_mean()[:, None].kernel, *_LEVELS)

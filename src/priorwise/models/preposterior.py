@@ -61,7 +61,7 @@ def preposterior(model: Model, n: Any) -> Preposterior:
     require("n", n, n > 0, "must be above 0 throughout, or else 0 throughout")
     members = np.arange(np.prod(model.batch_shape)).reshape(model.batch_shape)
     members, sizes = (np.broadcast_to(v, shape).ravel() for v in (members.astype(np.intp), n))
-    future = outlook(model, members, sizes)
+    future = outlook(model, members, sizes).prepared()
     edges = future.edges()
     listed = min(future.spans(edges).max(), LISTED if future.smooth else np.inf)
     require_room(len(future) * listed * future.cells, "Groups × outcomes", "Use fewer groups.")
@@ -112,7 +112,7 @@ def outlook(model: Any, members: Array, n: Array) -> Outlook:
                 "With an unknown spread, planning needs the default prior or a "
                 "NormalInverseGamma. Give one, or give `sigma`."
             )
-        return outlooks.SpreadOutlook.of(part.joint, n)
+        return outlooks.SpreadOutlook._of(n=n, belief=part.joint, growth=None)
     # A posterior may draw on the whole batch, so it is found before members are picked.
     belief = model.posterior.reshape(-1)[members]
     if isinstance(belief, Mixture):

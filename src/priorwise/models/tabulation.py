@@ -1,85 +1,103 @@
 """The posterior under a continuous prior with no conjugate update, as a fine table."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import ndtr
 
 from priorwise.beliefs import Grid
 from priorwise.beliefs.continuous import Continuous
-from priorwise.beliefs.grid import trapezoid_weights
+from priorwise.beliefs.grid import trapezoid_area
+from priorwise.beliefs.weights import frozen
 from priorwise.numerics.arrays import (
     Array,
-    Flags,
     Real,
+    any_of,
+    count_true,
+    exp_or_zero,
     flatten_last_two,
     last_axis,
     pick,
     quiet,
-    weighted_sum,
 )
-from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import require
 from priorwise.numerics.repeats import once_each
 
 if TYPE_CHECKING:
     from priorwise.models.one_parameter import OneParameterModel
 
-CELLS = 1536  # for the prior, and as many again for the likelihood
+CELLS = 1792  # for the likelihood, and as many again for a curved prior
+STRAIGHT_CELLS = 256  # for a prior that is straight between its points
 KEPT_NATS = 24
 MAX_ZOOMS = 8
-MAX_HELD_MEMBERS = 1000
 
-_LEVELS = ndtr(np.linspace(-8, 8, 65))
-
-
-def tabulated_posterior(model: "OneParameterModel") -> tuple[Continuous, Callable[[], Real]]:
-    """The posterior, and a way to get the log fit."""
-    if np.prod(model.batch_shape) > MAX_HELD_MEMBERS:
-        deferred = DeferredGrid._of(model=model)
-        return deferred, lambda: deferred._apply("_log_fit")
-    points, density, log_fit = model._remember(
-        "table", lambda: once_each(_columns, model, cells=CELLS)
-    )
-    return Grid._of(points=points, density=density), lambda: log_fit
+_SCORES = np.r_[-8, -7, -6, -5.5, np.linspace(-5, 5, 55), 5.5, 6, 7, 8]
 
 
-def _columns(model: "OneParameterModel") -> tuple[Array, Array, Real]:
-    grid, log_fit = _tabulate(model)
-    return grid.points, grid.density, log_fit
+def tabulated_in_blocks(model: "OneParameterModel") -> tuple[Grid, Real]:
+    """`tabulated`, for a batch of any shape."""
+
+    def columns(model: "OneParameterModel") -> tuple[Array, Array, Real]:
+        grid, log_fit = tabulated(model)
+        return grid.points, grid.density, log_fit
+
+    points, density, log_fit = once_each(columns, model, cells=CELLS)
+    return Grid._of(points=points, density=density), log_fit
 
 
 @quiet
-def _tabulate(model: "OneParameterModel") -> tuple[Grid, Real]:
-    """Tabulate where either factor has mass, then close in if their product is narrow."""
-    prior, wide = model.prior, model._wide()
-    own = prior.points if isinstance(prior, Grid) else prior._quantiles(_LEVELS, _LEVELS[::-1])
-    low, high = (last_axis(end) for end in prior.support())
-    seen = _extended(model.likelihood_belief()._quantiles(_LEVELS, _LEVELS[::-1])).clip(low, high)
-    tables = [
-        np.broadcast_to(t, (*model.batch_shape, t.shape[-1])) for t in map(_divided, (own, seen))
-    ]
-    points = np.sort(np.concatenate(tables, axis=-1))
-    for zooms in range(MAX_ZOOMS + 1):
-        logs = wide.prior.logpdf(points) - wide.misfit(points)
-        logs = np.where(logs < np.inf, logs, -np.inf)  # a pole on the edge has no mass
-        top = logs.max(axis=-1)
-        kept = logs >= last_axis(top) - KEPT_NATS
-        narrow = (kept & (np.diff(points, prepend=-np.inf) > 0)).sum(axis=-1) < 0.6 * CELLS
-        if zooms == MAX_ZOOMS or not narrow.any():
+def tabulated(model: "OneParameterModel") -> tuple[Grid, Real]:
+    """The posterior and the log fit.
+
+    The table starts where either factor has mass, and closes in if their product is narrow.
+    """
+    prior, flat = model.prior, model.reshape(-1)
+    low, high = (last_axis(end) for end in flat.prior.support())
+    own = flat.prior._remember("own points", lambda: _own_points(flat.prior))
+    own = np.broadcast_to(own, (len(flat), own.shape[-1]))
+    seen = _extended(flat.likelihood_belief()._at_scores(_SCORES)).clip(low, high)
+    points = _merged(own, _divided(seen, CELLS))
+    logs, rows = _log_heights(flat, points), np.arange(len(flat))
+    for _ in range(MAX_ZOOMS):
+        held, at = (table if len(rows) == len(table) else table[rows] for table in (logs, points))
+        kept = held >= held.max(axis=-1, keepdims=True) - KEPT_NATS
+        narrow = count_true(kept[:, 1:] & (at[:, 1:] > at[:, :-1])) < 0.7 * CELLS
+        if not any_of(narrow):
             break
-        points = np.where(last_axis(narrow), _closer(points, kept), points)
+        rows = rows[narrow]
+        knots = own[rows, : own.shape[1] * isinstance(prior, Grid)]  # where its kinks are
+        points[rows] = _closer(at[narrow], kept[narrow], knots)
+        logs[rows] = _log_heights(flat[rows], points[rows])
+    points, logs = (table.reshape(*model.batch_shape, table.shape[-1]) for table in (points, logs))
+    top = logs.max(axis=-1)
+    remedy = "Widen the prior."
     require(
-        "log likelihood",
-        top,
-        top > -np.inf,
-        "must be finite somewhere under the prior",
-        "Widen the prior.",
+        "log likelihood", top, top > -np.inf, "must be finite somewhere under the prior", remedy
     )
-    heights = np.exp(logs - last_axis(top))
-    log_fit = top + np.log(weighted_sum(trapezoid_weights(points), heights))
-    return Grid.from_table(points, heights), log_fit
+    logs -= last_axis(top)
+    heights = exp_or_zero(logs)
+    area = trapezoid_area(points, heights)
+    heights /= last_axis(area)
+    return Grid._of(points=points, density=frozen(heights)), top + np.log(area)
+
+
+def _own_points(prior: Continuous) -> Array:
+    if isinstance(prior, Grid):
+        return _divided(prior.points, STRAIGHT_CELLS)
+    return _divided(Continuous._at_scores(prior, _SCORES), CELLS)
+
+
+def _merged(first: Array, second: Array) -> Array:
+    points = np.concatenate([first, second], axis=-1)
+    points.sort(kind="stable")  # which merges two sorted runs in one pass
+    return points
+
+
+def _log_heights(model: "OneParameterModel", points: Array) -> Array:
+    wide = model[:, None]
+    logs = np.asarray(wide.prior.logpdf(points))
+    logs -= wide.misfit(points)
+    logs[~(logs < np.inf)] = -np.inf  # a pole on the edge has no mass
+    return logs
 
 
 def _extended(points: Array) -> Array:
@@ -89,89 +107,17 @@ def _extended(points: Array) -> Array:
     return np.concatenate([ends[0], points, ends[1]], axis=-1)
 
 
-def _closer(points: Array, kept: Array) -> Array:
-    """As many points again, spread evenly from just before the kept ones to just after."""
+def _closer(points: Array, kept: Array, knots: Array) -> Array:
+    """The knots, and as many points again from just before the kept ones to just after."""
     size = points.shape[-1]
     first, last = kept.argmax(axis=-1), size - 1 - kept[..., ::-1].argmax(axis=-1)
-    low, high = (
-        pick(points, np.maximum(first - 1, 0)),
-        pick(points, np.minimum(last + 1, size - 1)),
-    )
-    return np.asarray(np.linspace(low, high, size, axis=-1))
+    low, high = (last_axis(pick(points, end.clip(0, size - 1))) for end in (first - 1, last + 1))
+    shares = np.linspace(0, 1, size - knots.shape[-1])
+    return _merged(knots.clip(low, high), np.minimum(low + (high - low) * shares, high))
 
 
-def _divided(points: Array) -> Array:
-    """Each cell cut into equal parts, until there are at least `CELLS`."""
-    parts = -(-CELLS // (points.shape[-1] - 1))
+def _divided(points: Array, cells: int) -> Array:
+    """Each cell cut into equal parts, until there are at least so many."""
+    parts = -(-cells // (points.shape[-1] - 1))
     inner = points[..., :-1, None] + np.diff(points)[..., None] * (np.arange(parts) / parts)
     return np.concatenate([flatten_last_two(inner), points[..., -1:]], axis=-1)
-
-
-class DeferredGrid(Continuous):
-    """Too many tables to hold at once: each block is tabulated when it is asked about."""
-
-    _fields: ClassVar = {"model": 0}
-    _costly, _pointwise = True, Grid._pointwise
-    model: "OneParameterModel"
-
-    @property
-    def _cells(self) -> float:
-        return CELLS
-
-    def __repr__(self) -> str:
-        return f"Grid(batch_shape={self.batch_shape})"
-
-    def _table(self) -> tuple[Grid, Real]:
-        table: tuple[Grid, Real] = self._remember("table", lambda: _tabulate(self.model))
-        return table
-
-    def _log_fit(self) -> Real:
-        return self._table()[1]
-
-    def _moments(self) -> tuple[Real, Real]:
-        return self._table()[0]._moments()
-
-    def mean(self) -> Real:
-        return self._remember("moments", lambda: self._apply("_moments"))[0]
-
-    def variance(self) -> Real:
-        return self._remember("moments", lambda: self._apply("_moments"))[1]
-
-    def support(self) -> tuple[Real, Real]:
-        low, high = self.model.prior.support()
-        return low, high
-
-    def _logpdf(self, x: Real) -> Real:
-        return self._table()[0]._logpdf(x)
-
-    def _tail(self, x: Real, upper: Flags) -> Real:
-        return self._table()[0]._tail(x, upper)
-
-    def _quantile(self, below: Real, above: Real) -> Real:
-        return self._table()[0]._quantile(below, above)
-
-    def _partial_means(self, x: Real) -> tuple[Real, Real]:
-        return self._table()[0]._partial_means(x)
-
-    def _summit(self) -> tuple[Real, Flags]:
-        return self._table()[0]._summit()
-
-    def _shortest(self, mass: float) -> tuple[Real, Real]:
-        return self._table()[0]._shortest(mass)
-
-    def _window(self, radius: Real) -> tuple[Real, Flags]:
-        return self._table()[0]._window(radius)
-
-    def _landmarks(self) -> Array:
-        return self._table()[0]._landmarks()
-
-    def _lump_centres(self) -> Array:
-        return self._table()[0]._lump_centres()
-
-    def _expect(
-        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
-    ) -> Real:
-        def block(belief: DeferredGrid, *args: Any) -> Real:
-            return belief._table()[0]._expect(function, args, tolerance)
-
-        return blockwise(block, self, *args, cells=CELLS, threads=False)

@@ -137,26 +137,27 @@ def flatten_last_two(table: Array) -> Array:
     return table.reshape(*table.shape[:-2], table.shape[-2] * table.shape[-1])
 
 
-def pick(table: Array, index: Any) -> Any:
-    """``table[..., index]``, with one index for each member of the batch."""
+def pick(table: Array, index: Any, rows: Any = None) -> Any:
+    """``table[..., index]``, with one index for each member, or for each of these ``rows``."""
     if table.ndim == 1:
         return table[index]
     if table.ndim == 2:
-        return table[np.arange(len(table)), index]
+        return table[np.arange(len(table)) if rows is None else rows, index]
     return table[(*np.indices(table.shape[:-1], sparse=True), index)]
 
 
-def count_below(table: Array, x: Real, *, inclusive: bool) -> Any:
+def count_below(table: Array, x: Real, *, inclusive: bool, rows: Any = None) -> Any:
     """``searchsorted`` for each member, where ``table`` is sorted on its last axis."""
     if table.ndim == 1:
         return np.searchsorted(table, x, side="right" if inclusive else "left")
     size = table.shape[-1]
-    if size <= SHORT_AXIS:
+    if size <= SHORT_AXIS and rows is None:
         return count_true(table <= last_axis(x) if inclusive else table < last_axis(x))
-    count = np.zeros(np.broadcast_shapes(table.shape[:-1], np.shape(x)), np.intp)
+    members = table.shape[:-1] if rows is None else np.shape(rows)
+    count = np.zeros(np.broadcast_shapes(members, np.shape(x)), np.intp)
     for power in reversed(range(size.bit_length())):
         trial = np.minimum(count + (1 << power), size)
-        entry = pick(table, trial - 1)
+        entry = pick(table, trial - 1, rows)
         count = np.where(entry <= x if inclusive else entry < x, trial, count)
     return count
 

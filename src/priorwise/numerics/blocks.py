@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, T, shape_of
+from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, T, rows_of, shape_of
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.checks import describe_place
 
@@ -134,6 +134,30 @@ def _placed_in_batch(errors: list[tuple[slice, NoAnswerError]], shape: Shape) ->
         if error.reason == reason:
             mask.reshape(-1)[block] = True if error.where is None else error.where
     return NoAnswerError(reason, where=mask, place=describe_place(mask))
+
+
+def by_length(
+    formula: Callable[..., Any], lengths: Any, *args: Any, cells: float, threads: bool = True
+) -> Any:
+    """`blockwise` for members that each need a list, with ``cells`` for each of its entries.
+
+    Lists of about the same length share a block, so that one long list lengthens no others.
+    """
+    shape = np.broadcast_shapes(*map(shape_of, (lengths, *args)))
+    longest = np.broadcast_to(2 ** (np.ceil(2 * np.log2(lengths + 16)) / 2), shape)
+    classes = np.unique(longest)
+    if len(classes) < 2:
+        return blockwise(formula, *args, cells=cells * classes.sum(), threads=threads)
+    outputs: list[Array] = []
+    for length in classes:
+        rows = np.nonzero(longest == length)
+        own = (rows_of(arg, rows, shape) for arg in args)
+        result = blockwise(formula, *own, cells=cells * length, threads=threads)
+        parts = result if isinstance(result, tuple) else (result,)
+        outputs = outputs or [np.empty(shape + part.shape[1:], part.dtype) for part in parts]
+        for output, part in zip(outputs, parts, strict=True):
+            output[rows] = part
+    return tuple(outputs) if isinstance(result, tuple) else outputs[0]
 
 
 def by_rows(formula: Callable[[Array], Any], table: Array) -> Any:

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from priorwise.numerics.arrays import Flags, Real, amend, branch, polynomial, where
+from priorwise.numerics.arrays import Flags, Real, amend, any_of, branch, polynomial, where
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.special import (
     LOG_SQRT_2PI,
@@ -20,6 +20,7 @@ from priorwise.numerics.special import (
 )
 
 TINY = 1e-290
+ROUNDING_ROOM = 5e3  # how many times a tail may magnify a rounding of x
 HUGE = 2e6  # beyond this shape, sums need care and an asymptotic tail is exact to rounding
 
 
@@ -216,10 +217,14 @@ def beta_tail(a: Real, b: Real, x: Real, y: Real, upper: Flags) -> Real:
 
 
 def _scipy_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
+    # betaincc is five times slower, so it is kept for where rounding 1 − x would show.
+    mirrored = upper & (abs(b * x - a) + np.sqrt(a) + 1 < ROUNDING_ROOM * x)
+    if any_of(mirrored):
+        a, b, x = where(mirrored, b, a), where(mirrored, a, b), where(mirrored, 1 - x, x)
+        upper = upper != mirrored
     # At whole shapes SciPy sums powers of a rounded 1 − x, and errs by shape × 1e-16.
     a = a + 2.3e-16 * a * (b > 1000)
     lower = special.betainc(a, b, x)
-    # betaincc is five times slower, so it is kept for where 1 − lower loses digits.
     return amend(abs(upper - lower), upper & (lower > 0.999), special.betaincc, a, b, x)
 
 

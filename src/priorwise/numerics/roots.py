@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from priorwise.numerics.arrays import Flags, Real, amend, shape_of, where
+from priorwise.numerics.arrays import Array, Flags, Real, amend, shape_of, where
 
 MAX_STEPS = 200
 
@@ -44,6 +44,34 @@ def midpoint(low: Real, high: Real) -> Real:
 
 def _geometric_middle(low: Real, high: Real) -> Real:
     return np.sqrt(np.maximum(low, np.maximum(high * 1e-24, 5e-324))) * np.sqrt(high)
+
+
+def solve_from(
+    function: Callable[..., Array],
+    guess: Array,
+    slope: Array,
+    low: Array,
+    high: Array,
+    tolerance: float,
+    *args: Any,
+) -> Array:
+    """The secant method, for costly increasing functions on a scale of about 1.
+
+    It starts from a list of guesses and rough slopes, and leaves values within ``tolerance``.
+    """
+    seen_at, seen = np.full((2, len(guess)), np.nan)
+
+    def secant(x: Array, which: Array, *args: Any) -> tuple[Array, Array, Array]:
+        value = function(x, *args)
+        rise = (value - seen[which]) / (x - seen_at[which])
+        step = -value / np.where(np.isnan(seen[which]), slope[which], rise)
+        # The next value is about the product of the last two.
+        ahead = abs(value) * np.fmin(abs(seen[which]), 1)
+        seen_at[which], seen[which] = x, value
+        last = (ahead < tolerance / 10) & (abs(value) < 1e3 * tolerance) & np.isfinite(step)
+        return value, step, last
+
+    return np.asarray(iterate(secant, guess, low, high, np.arange(len(guess)), *args))
 
 
 def solve_between(function: Callable[..., Real], low: Real, high: Real, *args: Any) -> Real:

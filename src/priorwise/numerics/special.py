@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from priorwise.numerics.arrays import Real, amend, branch, polynomial, where
+from priorwise.numerics.arrays import Real, all_of, amend, branch, polynomial, where
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
@@ -38,7 +38,8 @@ def divergence(excess: Real, log_ratio: Real) -> Real:
 
 def times_log(count: Real, log: Real) -> Real:
     """count·log, where 0·log 0 is 0. Unlike ``xlogy`` it lets many counts share a log."""
-    return count * log if np.isfinite(log).all() else np.where(count > 0, count * log, 0.0)
+    plain = all_of(count > 0) or all_of(np.isfinite(log))
+    return count * log if plain else np.where(count > 0, count * log, 0.0)
 
 
 def deviance(count: Real, mean: Real, gap: Real) -> Real:

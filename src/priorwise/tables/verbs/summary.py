@@ -18,16 +18,17 @@ def summary(study: Subject, *, mass: float = 0.95, hdi: bool = False) -> Result:
     if name == "hypotheses":
         return _of_hypotheses(study)
 
+    def figures(belief: Any) -> tuple[Any, ...]:
+        mean, deviation = belief.mean(), belief.standard_deviation()
+        mode = np.nan if name == "categorical" else belief.mode()
+        return mean, belief.median(), mode, deviation, *limits_of(belief, mass, hdi).values()
+
     def question(model: Any, _: Any) -> tuple[Any, dict[str, Any]]:
         belief = model.posterior.marginals() if name == "categorical" else model.posterior
-        return belief, {
-            "mean": belief.mean(),
-            "median": belief.median(),
-            "map": model.estimate("map"),
-            "ml": model.estimate("ml"),
-            "sd": belief.standard_deviation(),
-            **limits_of(belief, mass, hdi),
-        }
+        mean, median, mode, *spread = belief.together(figures)
+        mode = model.estimate("map") if name == "categorical" else mode
+        found = (mean, median, mode, model.estimate("ml"), *spread)
+        return belief, dict(zip(_COLUMNS, found, strict=True))
 
     answers = ask(question, fit)
     if not fit.groups.width:

@@ -1,0 +1,121 @@
+"""Beliefs whose tables are too many to hold: each block is tabulated when it is asked about."""
+
+from abc import abstractmethod, update_abstractmethods
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from priorwise.beliefs import Grid, Univariate
+from priorwise.beliefs.continuous import Continuous
+from priorwise.beliefs.lattice import Lattice
+from priorwise.models.tabulation import CELLS, tabulated
+from priorwise.numerics.arrays import Array, Real, plain, spread
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import common_shape
+from priorwise.numerics.repeats import once_each
+
+if TYPE_CHECKING:
+    from priorwise.models.one_parameter import OneParameterModel
+
+MAX_HELD_MEMBERS = 1000
+
+_FORMULAS = (
+    *("_moments", "_tail", "_tails", "_quantile", "_interval", "_split", "_partial_means"),
+    *("_summit", "_shortest", "_region", "_window", "_mass_outside", "_cumulant", "_landmarks"),
+)
+
+
+def _forwarding(*formulas: str) -> Callable[[type], Any]:
+    """Have a class answer these formulas by putting them to its `held` belief."""
+
+    def forward(formula: str) -> Callable[..., Any]:
+        return lambda self, *args: getattr(self.held(), formula)(*args)
+
+    def decorate(cls: type) -> type:
+        for formula in formulas:
+            setattr(cls, formula, forward(formula))
+        return update_abstractmethods(cls)
+
+    return decorate
+
+
+@_forwarding(*_FORMULAS)
+class Deferred(Univariate):
+    """A belief that follows from a ``model`` with a tabulated posterior."""
+
+    _costly, _cells = True, CELLS / 2
+    model: "OneParameterModel"
+
+    @abstractmethod
+    def held(self) -> Any:
+        """The same belief with its tables built, for a batch small enough."""
+
+    def _table(self) -> tuple[Grid, Real]:
+        table: tuple[Grid, Real] = self._remember("table", lambda: tabulated(self.model))
+        return table
+
+    mean, variance, moments = Grid.mean, Grid.variance, Grid.moments
+
+    def together(self, questions: Callable[[Univariate], tuple[Real, ...]]) -> tuple[Real, ...]:
+        return tuple(once_each(lambda block: questions(block.held()), self, cells=self._cells))
+
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        def block(belief: Deferred, *args: Any) -> Real:
+            return belief.held()._expect(function, args, tolerance)
+
+        return blockwise(block, self, *args, cells=CELLS, threads=False)
+
+
+@_forwarding("_logpdf", "_lump_centres")
+class DeferredGrid(Deferred, Continuous):
+    """The posterior."""
+
+    _fields: ClassVar = {"model": 0}
+    _pointwise = Grid._pointwise
+
+    def __repr__(self) -> str:
+        return f"Grid(batch_shape={self.batch_shape})"
+
+    def held(self) -> Grid:
+        return self._table()[0]
+
+    def _log_fit(self) -> Real:
+        return self._table()[1]
+
+    def support(self) -> tuple[Real, Real]:
+        low, high = self.model.prior.support()
+        return low, high
+
+    def averaged(self, size: Real) -> Univariate:
+        """What comes next."""
+        shape = common_shape(model=self, size=size)
+        kind: Any = DeferredCounts if self.model.next_size else DeferredValue
+        size = plain(spread(size, shape))
+        next_one: Univariate = kind._of(model=self.model.broadcast_to(shape), size=size)
+        return next_one
+
+
+class _DeferredNext(Deferred):
+    _fields: ClassVar = {"model": 0, "size": 0}
+    _pointwise = ("_tail", "_quantile", "_logpdf", "_logpmf")
+    size: Real
+
+    def __repr__(self) -> str:
+        return f"Mixture(batch_shape={self.batch_shape})"
+
+    def held(self) -> Any:
+        return self._remember("held", lambda: self.model._averaged(self._table()[0], self.size))
+
+    def support(self) -> tuple[Real, Real]:
+        return self.model._sampling(self.model.prior.median(), self.size).support()
+
+
+@_forwarding("_logpdf")
+class DeferredValue(_DeferredNext, Continuous):
+    """The next lifetime or measurement."""
+
+
+@_forwarding("_logpmf", "_log_mass", "_count_tail", "_lean")
+class DeferredCounts(_DeferredNext, Lattice):
+    """The next successes or events."""
