@@ -90,7 +90,8 @@ class Beta(Transformed):
         return 1 / (self.a + self.b)
 
     def _gap(self, x: Real) -> Real:
-        return (x * self.b - (1 - x) * self.a) / (self.a + self.b)
+        gap = (x * self.b - (1 - x) * self.a) / (self.a + self.b)
+        return amend(gap, np.isinf(gap), lambda x: x, x)
 
     def _logpdf_at_edge(self, x: Real) -> Real:
         near, far = where(x == 0, self.a, self.b), where(x == 0, self.b, self.a)

@@ -13,6 +13,7 @@ from priorwise.numerics.arrays import (
     Real,
     Shape,
     all_of,
+    amend,
     branch,
     last_axis,
     running_sum,
@@ -77,7 +78,8 @@ class BetaBinomial(Lattice):
         return at_mean + log_beta_occam(a, b, k, misses)
 
     def _gap(self, x: Real) -> Real:
-        return (x * self.b - (self.trials - x) * self.a) / (self.a + self.b)
+        gap = (x * self.b - (self.trials - x) * self.a) / (self.a + self.b)
+        return amend(gap, np.isinf(gap), lambda x: x, x)
 
     def _lean(self, k: Real) -> Real:
         return (self.trials - k) * (self.a + k) / (self.a + self.b)

@@ -231,7 +231,7 @@ def _scipy_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
 def _needle_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
     # Extended precision, since x differs from the mean only in its last few digits.
     gap = np.longdouble(x) * (np.longdouble(a) + b) - a
-    t = np.log1p(np.float64(gap) / (a * (1 - x)))
+    t = np.log1p(np.maximum(np.float64(gap) / (a * (1 - x)), -1))
     return _saddlepoint_tail(LogitBeta(a, b), t, upper)
 
 
