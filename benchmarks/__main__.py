@@ -10,7 +10,7 @@ from benchmarks.harness import HEADER, run
 
 def main() -> None:
     names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
-    areas = [name for name in names if name not in ("__main__", "harness", "peers")]
+    areas = [name for name in names if name not in ("__main__", "harness", "peers", "table_peers")]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("area", nargs="*", help=f"any of: {', '.join(areas)}")
     parser.add_argument("-k", default="", metavar="TEXT", help="only jobs whose name holds this")

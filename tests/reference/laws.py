@@ -1,4 +1,4 @@
-"""Each family beside its exact quantities in python-flint, at parameters that ``size()`` draws."""
+"""Each family beside its exact quantities in python-flint, at parameters drawn by ``size()``."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Sweep the families against python-flint: ``python -m tests.reference.sweep [POINTS [FAMILY...]]``.
+"""Sweep the families against python-flint: ``python -m tests.reference.sweep [POINTS [NAME...]]``.
 
 Shapes and counts run from 1e-3 to 1e12, at seeded random points and at round ones. Each
 is asked alone and inside a large batch, and the worse of the two errors counts.

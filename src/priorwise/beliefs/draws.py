@@ -26,7 +26,7 @@ from priorwise.numerics.arrays import (
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers
 
-DENSITY_POINTS = 1024
+DENSITY_POINTS = 1025  # mirrored, they make a power of two for the FFT
 
 
 class Draws(Atoms):

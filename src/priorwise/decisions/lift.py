@@ -18,6 +18,7 @@ from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array, quiet
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import Domain, common_shape, require_room, whole_numbers
+from priorwise.numerics.repeats import distinct
 
 SURELY_POSITIVE = 0.999
 
@@ -64,7 +65,9 @@ def against_control(
     columns[0, row, arm] = wins[:, 0].clip(0, 1)
     meant = pairs[:, 1].ccdf(0) >= SURELY_POSITIVE
     if meant.any():
-        ratios = _ratios(pairs[meant], np.array([0.5, tail, 1 - tail]))
+        pairs = pairs[meant]
+        first, back = distinct(pairs[:, 0], pairs[:, 1]) or (slice(None), slice(None))
+        ratios = _ratios(pairs[first], np.array([0.5, tail, 1 - tail]))[back]
         columns[1:, row[meant], arm[meant]] = ratios.T - 1
     return Contrast(*columns.reshape(4, *shape))
 

@@ -12,8 +12,9 @@ from priorwise.decisions.sample_information import Question, evsi, question_of
 from priorwise.decisions.showing import answer_repr
 from priorwise.errors import InputError
 from priorwise.models.preposterior import MAX_SIZE, largest_size
-from priorwise.numerics.arrays import Array, Real, plain, quiet
+from priorwise.numerics.arrays import Array, Real, plain, quiet, shape_of
 from priorwise.numerics.checks import Domain, common_shape, numbers, require_answer
+from priorwise.numerics.repeats import distinct
 
 SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
 STAIRCASE = 1000  # with more outcomes than this, the EVSI's steps are too small to matter
@@ -21,6 +22,7 @@ COSTLY_STAIRCASE = 50
 WIDE = 2.5  # the ratio between the ends of a gap
 LEAST_MOVE = 0.015  # in log(n)
 MAX_ROUNDS = 200
+SEARCHED_AT_ONCE = 4096
 
 _PRICE = Domain(1e-100, 1e100, "a number above 0 (from 1e-100 to 1e100)")
 
@@ -89,9 +91,8 @@ def plan(
     shape = common_shape(decisions=question.evpi, cost=cost, scale=scale)
     price = cost * question.arms / scale
     members, price = (np.broadcast_to(v, shape).ravel() for v in (question.members(), price))
-    n, bounded = _best_sizes(question, members, price)
+    n, worth, bounded = _planned(question, members, price)
     _require_bounded(bounded.reshape(shape), largest_size(question.model))
-    worth, _ = question.worth(members, n)
     pays = worth > price * n
     n, worth = (plain((v * pays).reshape(shape)) for v in (n.astype(np.int64), worth))
     most = plain(np.broadcast_to(question.evpi, shape))
@@ -104,6 +105,25 @@ def _require_bounded(bounded: Array, largest: float) -> None:
     if largest < MAX_SIZE and not bounded.all():
         raise InputError(f"At this `cost`, {reason} whose outcomes can be listed. Pool outcomes.")
     require_answer(bounded, f"{reason} that can be planned. Check the cost and the scale.")
+
+
+def _planned(question: Question, members: Array, price: Array) -> tuple[Array, Array, Array]:
+    """Each member's best size, its EVSI, and whether no larger size could beat it."""
+    if question.half_size is not None:
+        half, most = question.half_size[members], question.evpi.ravel()[members]
+        n = np.floor(np.sqrt(most * half / price) - half).clip(0, MAX_SIZE)
+        n += (most * half > price * (n + half) * (n + half + 1)) & (n < MAX_SIZE)
+        return n, question.worth(members, n)[0], n < MAX_SIZE
+    alike = (part[members] if shape_of(part) else part for part in question.identity())
+    first, back = distinct(*alike, price) or (slice(None), slice(None))
+    members, price = members[first], price[first]
+    n, worth, bounded = np.empty(len(price)), np.zeros(len(price)), np.empty(len(price), bool)
+    for start in range(0, len(price), SEARCHED_AT_ONCE):
+        part = slice(start, start + SEARCHED_AT_ONCE)
+        n[part], bounded[part] = _best_sizes(question, members[part], price[part])
+    if bounded.all():
+        worth, _ = question.worth(members, n)
+    return n[back], worth[back], bounded[back]
 
 
 def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array, Array]:

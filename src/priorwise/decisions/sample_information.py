@@ -88,6 +88,12 @@ class Question(ABC):
     costly: bool
     """Whether each possible posterior takes a table or a search."""
     arms = 1
+    half_size: Array | None = None
+    """For each member, the n₀ for which EVSI = EVPI·n/(n + n₀), where that holds."""
+
+    def identity(self) -> tuple[Any, ...]:
+        """Lists that agree only where two members face the same decision."""
+        return (self.members().ravel(),)
 
     def members(self) -> Array:
         """The number of each decision, in the shape of the batch."""
@@ -95,6 +101,9 @@ class Question(ABC):
 
     def worth(self, members: Array, n: Array, *, final: bool = True) -> tuple[Array, Array]:
         """The EVSI of each member at its n, and how many outcomes that n has."""
+        if self.half_size is not None:
+            values = self.evpi.ravel()[members] * n / (n + self.half_size[members])
+            return values, np.full(len(n), np.inf)
         values, spans = np.zeros((2, len(n)))
         asked, most = np.flatnonzero(n > 0), self.evpi.ravel()[members]
         rows = max(ROWS_AT_ONCE // (self.arms * (16 if self.costly else 1)), 1)
@@ -117,13 +126,12 @@ class ChoiceOfAction(Question):
         self.model = model.broadcast_to(self.evpi.shape)
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
+        if type(loss) is SquareLoss and actions is None and self.evpi.size:
+            members = self.members().ravel()
+            self.half_size = outlook(self.model, members, np.ones(len(members))).equivalent_size()
 
-    def worth(self, members: Array, n: Array, *, final: bool = True) -> tuple[Array, Array]:
-        if type(self.loss) is SquareLoss and self.now.actions is None:
-            share = outlook(self.model, members, n).resolved_share()
-            if share is not None:
-                return self.evpi.ravel()[members] * share, np.full(len(n), np.inf)
-        return super().worth(members, n, final=final)
+    def identity(self) -> tuple[Any, ...]:
+        return self.model.reshape(-1), self.loss
 
     def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
         future = outlook(self.model, members, n).prepared()

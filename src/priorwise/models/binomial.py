@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
-from priorwise.beliefs import Beta, BetaBinomial, Binomial, Univariate
+from priorwise.beliefs import Beta, BetaBinomial, Binomial, Discrete, Mixture, Univariate
 from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Real, any_of
+from priorwise.numerics.arrays import Array, Real, any_of, log_sum_exp, side_by_side
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import (
     COUNT,
     PROBABILITY,
@@ -104,11 +105,26 @@ class BinomialModel(OneParameterModel):
         """The successes in the next ``trials`` trials."""
         return self._predict(method, whole_numbers("trials", trials))
 
+    def _averaged(self, belief: Any, size: Real) -> Univariate:
+        """One trial needs only the mean rate, and no mixture over the rates."""
+        if np.ndim(size) or size != 1 or isinstance(belief, Beta | Mixture):
+            return super()._averaged(belief, size)
+        if not isinstance(belief, Discrete):
+            return Binomial(1, np.clip(belief.mean(), 0, 1))
+        logs = blockwise(_log_chances, belief, cells=belief._cells)
+        return Discrete.from_logs(np.array([0.0, 1.0]), logs)
+
     def _sampling(self, theta: Real, size: Real) -> Binomial:
         return Binomial(size, theta)
 
     def _conjugate_predictive(self, belief: Beta, size: Real) -> BetaBinomial:
         return BetaBinomial(size, belief.a, belief.b)
+
+
+def _log_chances(rates: Discrete) -> Array:
+    """The log probabilities of a failure and of a success."""
+    sides = np.log1p(-rates.values), np.log(rates.values)
+    return side_by_side([log_sum_exp(rates.log_p + side) for side in sides])
 
 
 def _sums_of(data: Any) -> Sums:

@@ -68,8 +68,8 @@ class Outlook(Batched, ABC):
         """The belief about the next posterior mean, where it has a closed form."""
         return None
 
-    def resolved_share(self) -> Real | None:
-        """The share of today's variance that the data should remove, where it has a closed form."""
+    def equivalent_size(self) -> Real | None:
+        """The n₀ for which the data should remove n/(n + n₀) of the variance, if there is one."""
         return None
 
     @property
@@ -136,8 +136,8 @@ class EventsOutlook(ParameterOutlook):
     def _most(self) -> Real:
         return np.inf
 
-    def resolved_share(self) -> Real | None:
-        return self.n / (self.n + self.belief.rate) if type(self.belief) is Gamma else None
+    def equivalent_size(self) -> Real | None:
+        return self.belief.rate if type(self.belief) is Gamma else None
 
     def _outcome(self, theta: Array, score: Array) -> Array:
         mean = self.n * theta
@@ -161,9 +161,9 @@ class SuccessesOutlook(EventsOutlook):
     def _most(self) -> Real:
         return self.n
 
-    def resolved_share(self) -> Real | None:
+    def equivalent_size(self) -> Real | None:
         now = self.belief
-        return self.n / (self.n + now.a + now.b) if type(now) is Beta else None
+        return now.a + now.b if type(now) is Beta else None
 
     def _seen(self, outcome: Array) -> tuple[Batched, Real]:
         failures = self.n - outcome
@@ -184,8 +184,8 @@ class TwoLabelOutlook(SuccessesOutlook):
 class LifetimesOutlook(ParameterOutlook):
     """The outcome is log(n/time), for n lifetimes that are each watched to their end."""
 
-    def resolved_share(self) -> Real | None:
-        return self.n / (self.n + self.belief.shape + 1) if type(self.belief) is Gamma else None
+    def equivalent_size(self) -> Real | None:
+        return self.belief.shape + 1 if type(self.belief) is Gamma else None
 
     def _outcome(self, theta: Array, score: Array) -> Array:
         reach = abs(score) / np.sqrt(self.n) + score * score / (2 * self.n)
@@ -209,9 +209,9 @@ class MeanOutlook(ParameterOutlook):
     def _seen(self, outcome: Array) -> tuple[Batched, Real]:
         return Moments(self.n, self.error**-2, outcome), -np.log(self.error) - LOG_SQRT_2PI
 
-    def resolved_share(self) -> Real | None:
+    def equivalent_size(self) -> Real | None:
         now = self.belief
-        return 1 / (1 + np.square(self.error / now.sigma)) if type(now) is Normal else None
+        return self.n * np.square(self.error / now.sigma) if type(now) is Normal else None
 
     def future_mean(self) -> Univariate | None:
         if not isinstance(self.belief, Normal):
@@ -237,12 +237,12 @@ class SpreadOutlook(Outlook):
         extra = scatter._quantiles(special.ndtr(_SPREAD_SCORES), special.ndtr(-_SPREAD_SCORES))
         return self._with(growth=1 + extra * last_axis(self.n > 1))
 
-    def resolved_share(self) -> Real:
-        return self.n / (self.belief.count + self.n)
+    def equivalent_size(self) -> Real:
+        return self.belief.count
 
     def future_mean(self) -> StudentT:
         now: StudentT = self.belief["mean"]
-        return now._with(scale=now.scale * np.sqrt(self.resolved_share()))
+        return now._with(scale=now.scale * np.sqrt(self.n / (self.belief.count + self.n)))
 
     def edges(self) -> Array:
         knots = solve_quantile(self.future_mean()[:, None].kernel, *_LEVELS)

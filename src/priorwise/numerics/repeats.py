@@ -111,19 +111,26 @@ def _few_repeat(columns: Sequence[Array]) -> bool:
 
 def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`blockwise` for a costly formula: members that repeat are solved only once."""
-    shape = np.broadcast_shapes(*map(shape_of, args))
-    columns = _comparable(args, shape)
-    if not columns or _few_repeat(columns):
+    if (found := distinct(*args)) is None:
         return blockwise(formula, *args, **options)
-    back, first = Register(len(columns)).numbers(columns)
-    back = back.reshape(shape)
-    distinct = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
+    first, back = found
+    kinds = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
     try:
-        result = blockwise(formula, *distinct, **options)
+        result = blockwise(formula, *kinds, **options)
     except NoAnswerError as error:
         mask = error.where[back]
         raise NoAnswerError(error.reason, where=mask, place=describe_place(mask)) from None
     return tuple(p[back] for p in result) if isinstance(result, tuple) else result[back]
+
+
+def distinct(*args: Any) -> tuple[Array, Array] | None:
+    """One flat position for each distinct member, and the way back; None if few repeat."""
+    shapes = set(map(shape_of, args)) - {()}
+    columns = _comparable(args, *shapes) if len(shapes) == 1 else []
+    if not columns or _few_repeat(columns):
+        return None
+    back, first = Register(len(columns)).numbers(columns)
+    return first, back.reshape(*shapes)
 
 
 def _comparable(args: Sequence[Any], shape: Shape) -> list[Array]:
