@@ -62,3 +62,9 @@ def test_a_grid_prior_predicts_a_large_sample(trials):
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(pw.InputError, match=message):
         mistake()
+
+
+def test_data_impossible_under_every_component_are_refused():
+    prior = pw.Mixture([pw.Discrete([0.0]), pw.Discrete([1.0])], shared=True)
+    with pytest.raises(pw.InputError, match="impossible"):
+        pw.BinomialModel(prior).update(successes=1, trials=2).posterior  # noqa: B018

@@ -25,6 +25,7 @@ from priorwise.numerics.arrays import (
     exp_or_zero,
     first_true,
     last_axis,
+    normalised,
     pick,
     plain,
     quiet,
@@ -85,12 +86,8 @@ class Discrete(Atoms):
     @quiet
     def from_logs(cls, values: Array, log_weights: Array) -> Self:
         """A belief from log weights, for values that are known to be valid."""
-        shifted = log_weights - last_axis(log_weights.max(axis=-1))
-        p = exp_or_zero(shifted)
-        total = p.sum(axis=-1, keepdims=True)
-        p /= total
-        shifted -= np.log(total)
-        return cls._of(values=values, log_p=frozen(shifted), _p=frozen(p))
+        log_p, p, _ = normalised(log_weights)
+        return cls._of(values=values, log_p=frozen(log_p), _p=frozen(p))
 
     @classmethod
     @quiet
@@ -98,10 +95,10 @@ class Discrete(Atoms):
         """A belief about valid labels, even if they are numbers, that keeps ``p`` as given."""
         return cls._of(values=labels, scores=scores, log_p=frozen(np.log(p)), _p=p)
 
+    @quiet
     def reweighted(self, log_weights: Array) -> Self:
         """The same values under other log weights, which may add batch axes."""
-        normalised = self.from_logs(self.values, log_weights)
-        return self.with_log_p(normalised.log_p, normalised.p)
+        return self.with_log_p(*by_rows(lambda logs: normalised(logs)[:2], log_weights))
 
     def with_log_p(self, log_p: Array, p: Array | None = None) -> Self:
         """The same values under log probabilities that are already normalised."""

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
 from priorwise.beliefs.normal import Symmetric
-from priorwise.numerics.arrays import Flags, Real, Shape, amend, plain, quiet, where
+from priorwise.numerics.arrays import Flags, Real, Shape, amend, plain, quiet, shape_of, where
 from priorwise.numerics.checks import POSITIVE, SHAPE, numbers
 from priorwise.numerics.kernels import LogitBeta
 from priorwise.numerics.quantiles import student_offset
@@ -44,7 +44,8 @@ class StudentT(Symmetric):
     @property
     def kernel(self) -> LogitBeta:
         """T = √df·sinh(t/2), where t is the logit of a symmetric Beta."""
-        return LogitBeta(self.df / 2, self.df / 2)
+        half = self.df / 2
+        return LogitBeta(half, half)
 
     def point(self, t: Real) -> Real:
         return self.loc + self.scale * np.sqrt(self.df) * np.sinh(t / 2)
@@ -82,6 +83,9 @@ class StudentT(Symmetric):
         return self.loc - distance, self.loc + distance
 
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
+        if not shape_of(below) and below == above:
+            peak = np.exp(self.kernel.log_peak())
+            return self.loc + 0.0, peak * self._lean(0.0), False
         # Solved about zero, so that a large centre does not round the offset.
         centred = self._with(loc=0 * self.loc)
         shift = centred._quantile(below, above)

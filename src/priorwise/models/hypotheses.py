@@ -14,7 +14,7 @@ from priorwise.models.base import PLAIN_COUNTS, Method, checked_method
 from priorwise.models.categorical import LabelModel
 from priorwise.models.statistics import Tally
 from priorwise.models.weighing import in_order, level_ties, prior_over
-from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, plain, quiet
+from priorwise.numerics.arrays import SHORT_AXIS, Array, Real, last_axis, log_sum_exp, plain, quiet
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import describe_place, first_place, numbers, require, require_room
 from priorwise.numerics.special import deviance
@@ -118,7 +118,9 @@ class HypothesesModel(LabelModel):
     def log_likelihood(self) -> Array:
         """The log probability of the data under each hypothesis, on the last axis."""
         counts = self.statistics.counts
-        logs: Array = counts @ self._logs
+        # With few hypotheses, the layout that suits later sums over them is column by column.
+        by_column = counts.ndim == 2 and len(self.hypotheses) <= SHORT_AXIS
+        logs: Array = (self._logs.T @ counts.T).T if by_column else counts @ self._logs
         return logs if self._forbidden is None else np.where(self._ruled_out(counts), -np.inf, logs)
 
     def _log_ratios(self) -> Array:

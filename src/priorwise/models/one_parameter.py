@@ -20,8 +20,9 @@ from priorwise.numerics.arrays import (
     Array,
     Real,
     any_of,
+    exp_or_zero,
     last_axis,
-    log_sum_exp,
+    normalised,
     pick,
     plain,
     quiet,
@@ -191,12 +192,11 @@ class OneParameterModel(Model):
         )
 
     def _weigh_listed(self) -> tuple[Array, Array, Real]:
-        logs = level_ties(self.prior.log_p - self._listed_misfits())
-        top = logs.max(axis=-1)
-        if any_of(top == -np.inf):  # another component of a mixture may yet explain the data
-            logs = np.where(last_axis(top > -np.inf), logs, self.prior.log_p)
-        posterior = Discrete.from_logs(self.prior.values, logs)
-        return posterior.log_p, posterior.p, top - posterior.log_p.max(axis=-1)
+        log_p, p, log_fit = normalised(level_ties(self.prior.log_p - self._listed_misfits()))
+        if any_of(lost := log_fit == -np.inf):  # another component of a mixture may yet explain it
+            log_p = np.where(last_axis(lost), self.prior.log_p, log_p)
+            p = exp_or_zero(log_p)
+        return log_p, p, log_fit
 
     def _likeliest_listed(self) -> Real:
         fits = level_ties(-self._listed_misfits())
@@ -210,7 +210,9 @@ class OneParameterModel(Model):
         log_fits = prior._joined(fits)
         if prior.shared:  # every member's data speak about the one component
             log_fits = log_fits.reshape(-1, log_fits.shape[-1]).sum(axis=0)
-        weights, log_fit = by_rows(_normalised, np.log(prior.weights) + log_fits)
+        weights, log_fit = by_rows(
+            lambda logs: normalised(logs)[1:], np.log(prior.weights) + log_fits
+        )
         posterior = mix(parts, weights, prior.shared)
         return posterior, log_fit / (np.prod(self.batch_shape) if prior.shared else 1)
 
@@ -273,8 +275,3 @@ class OneParameterModel(Model):
         from priorwise.models.pooling import learn_prior  # it builds on this module
 
         return learn_prior(self, method, weights)
-
-
-def _normalised(logs: Array) -> tuple[Array, Real]:
-    log_total = log_sum_exp(logs)
-    return np.exp(logs - last_axis(log_total)), log_total

@@ -207,6 +207,17 @@ def exp_or_zero(logs: Array) -> Array:
     return powers
 
 
+def normalised(log_weights: Array) -> tuple[Array, Array, Real]:
+    """The log probabilities and the probabilities on the last axis, and the log of their total."""
+    top = log_weights.max(axis=-1)
+    logs = log_weights - last_axis(top)
+    p = exp_or_zero(logs)
+    total = p.sum(axis=-1)
+    p /= last_axis(total)
+    logs -= last_axis(log_total := np.log(total))
+    return logs, p, top + where(top > -np.inf, log_total, 0.0)
+
+
 def log_sum_exp(logs: Array) -> Real:
     """log Σ exp over the last axis, at a third of the cost of SciPy's."""
     top = logs.max(axis=-1)

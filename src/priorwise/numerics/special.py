@@ -63,7 +63,8 @@ def log_gamma_peak(shape: Real) -> Real:
 def log_beta_peak(a: Real, b: Real) -> Real:
     """log(pᵃ(1 − p)ᵇ / B(a, b)) at p = a/(a + b)."""
     size = a + b
-    remainder = stirling_remainder(size) - stirling_remainder(a) - stirling_remainder(b)
+    own = stirling_remainder(a)
+    remainder = stirling_remainder(size) - own - (own if b is a else stirling_remainder(b))
     return 0.5 * np.log(a / size * b) - LOG_SQRT_2PI + remainder
 
 

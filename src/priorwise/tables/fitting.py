@@ -14,6 +14,7 @@ from priorwise.numerics.arrays import are_integers
 from priorwise.tables import limits
 from priorwise.tables.draws import DrawsModel
 from priorwise.tables.ledger import Ledger, Recipe
+from priorwise.tables.numbering import Groups
 from priorwise.tables.priors import blank_model, learns_from_frequencies, prior_of
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.header import folded
@@ -61,13 +62,14 @@ class Fit:
 
 
 def fit(ledger: Ledger) -> Fit:
-    recipe, statistics = ledger.recipe, ledger.statistics.in_order()
+    recipe, statistics = ledger.recipe, ledger.statistics
     prior = prior_of(recipe)
     notes: tuple[str, ...]
     if isinstance(statistics, Tally):
         keys, model, n = _fit_tally(recipe, statistics, prior)
         weights, notes = None, ()
     else:
+        statistics = statistics.in_order()
         table, weights, notes = _per_member(recipe, statistics.table)
         keys = table.select(statistics.keys)
         n, *totals = table.select(n=recipe.entry.n, **recipe.entry.totals)
@@ -100,26 +102,33 @@ def _per_member(recipe: Recipe, table: pl.DataFrame) -> tuple[pl.DataFrame, Any,
 
 
 def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
-    table = tally.table
-    if tally.keys:
-        member = table.select(pl.struct(tally.keys).rle_id()).to_series()
-        keys = table.select(tally.keys).filter(member.is_first_distinct())
-    else:
-        member, keys = pl.zeros(table.height, pl.UInt32, eager=True), pl.DataFrame()
-    size = keys.height if tally.keys else 1
-    rows = table.select("outcome", "count", member=member).drop_nulls("outcome")
+    groups = Groups(tally.keys)
+    found, size = groups.numbers(tally.table), groups.size
+    ordered = labels.in_order(groups.table(found_as=np.arange(size)), tally.keys)
+    keys, place = ordered.select(tally.keys), np.empty(size, np.intp)
+    place[ordered["found_as"].to_numpy()] = np.arange(size)
+    rows = tally.table.select("outcome", "count", member=pl.Series(place[found])).drop_nulls(
+        "outcome"
+    )
     n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
     if isinstance(tally, Sample):
-        return keys, DrawsModel.from_rows(rows, size), pl.Series(n)
-    outcomes = _outcomes(recipe, rows["outcome"], prior)
+        return (
+            keys,
+            DrawsModel.from_rows(rows.sort("member", maintain_order=True), size),
+            pl.Series(n),
+        )
+    values = Groups(["outcome"])
+    value = values.numbers(rows)
+    seen = values.table()["outcome"]
+    outcomes = _outcomes(recipe, seen, prior)
     subject = f"A tally of {counted(size, 'group')} by {counted(len(outcomes), 'value')}"
     remedy = "Use fewer groups, or pool the rarest values."
     limits.refuse_above(limits.TALLY_CELLS, size * len(outcomes), subject, "cells", remedy)
-    spelled = [str(x) for x in outcomes] if rows["outcome"].dtype == pl.String else outcomes
+    spelled = [str(x) for x in outcomes] if seen.dtype == pl.String else outcomes
     counts = np.zeros((len(outcomes), size))
     if rows.height:
-        column = rows["outcome"].replace_strict(spelled, range(len(outcomes)))
-        counts[column.to_numpy(), rows["member"].to_numpy()] = rows["count"].to_numpy()
+        column = seen.replace_strict(spelled, range(len(outcomes))).to_numpy()
+        counts[column[value], rows["member"].to_numpy()] = rows["count"].to_numpy()
     settings = {"labels": outcomes} if recipe.model == "categorical" else {}
     model = blank_model(recipe, prior, **settings)
     try:

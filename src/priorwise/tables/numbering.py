@@ -9,6 +9,8 @@ from priorwise.numerics.arrays import Array
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.repeats import Register
 
+_SAMPLE, _FEW_LABELS = 1000, 100
+
 
 class Groups:
     """The groups that the columns ``keys`` make of rows, which may come in pieces.
@@ -49,9 +51,14 @@ def _hashes(labels: pl.DataFrame) -> list[Array]:
 
 def _by_position(labels: pl.DataFrame) -> tuple[Array, Array] | None:
     """Integers that lie close together name cells of a table, which keeps them in order."""
+    if not any(map(_is_integer, labels)):
+        return None
     cell, cells = np.zeros(0, np.intp), 1
     for column in labels:
-        if (key := _as_integers(column)) is None:
+        key = _as_integers(column)
+        if key is None and column.head(_SAMPLE).n_unique() <= _FEW_LABELS:
+            key = Register(2).numbers(_hashes(column.to_frame()))[0]
+        if key is None or not len(key):
             return None
         low = int(key.min())
         span = int(key.max()) - low + 1
@@ -65,9 +72,12 @@ def _by_position(labels: pl.DataFrame) -> tuple[Array, Array] | None:
     return cell if used.all() else blockwise((np.cumsum(used) - 1).take, cell), example[used]
 
 
+def _is_integer(labels: pl.Series) -> bool:
+    return labels.dtype == pl.Boolean or labels.to_physical().dtype.is_integer()
+
+
 def _as_integers(labels: pl.Series) -> Array | None:
-    stored = labels.to_physical()
-    if not (stored.dtype.is_integer() or stored.dtype == pl.Boolean):
+    if not _is_integer(labels):
         return None
-    integers = stored.cast(pl.Int64, strict=False)
-    return None if integers.has_nulls() or integers.is_empty() else integers.to_numpy()
+    integers = labels.to_physical().cast(pl.Int64, strict=False)
+    return None if integers.has_nulls() else integers.to_numpy()

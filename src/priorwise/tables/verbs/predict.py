@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import amend
 from priorwise.tables.choice import MEANS
 from priorwise.tables.result import Part, Result
 from priorwise.tables.verbs.answering import Subject, ask, cells, labelled, limits_of, result
@@ -95,5 +96,8 @@ def _outcomes(study: Subject, size: dict[str, float]) -> tuple[Any, ...]:
 
 def _chances(belief: Any, model: str) -> Any:
     if model == "binomial":
-        return np.stack([belief.pmf(1), belief.pmf(0)], axis=-1)
+        yes = belief.mean()
+        return np.stack(
+            [yes, amend(1 - yes, yes > 0.99, lambda sure: sure.pmf(0), belief)], axis=-1
+        )
     return belief.p
