@@ -89,3 +89,9 @@ def test_no_lift_over_a_control_that_may_not_be_positive():
 def test_bad_control(index):
     with pytest.raises(pw.InputError, match="control_index"):
         pw.against_control(pw.Beta(np.ones((2, 2)), 1), index)
+
+
+def test_an_arm_centred_on_zero_loses_everything_at_the_median():
+    contrast = pw.against_control(pw.StudentT(9, [8, 0], 1), 0)
+    assert contrast.lift[1] == pytest.approx(-1, abs=1e-9)
+    assert contrast.lift_low[1] + contrast.lift_high[1] == pytest.approx(-2, abs=1e-7)

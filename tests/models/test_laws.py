@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import priorwise as pw
+from priorwise.models import deferred
 
 RNG = np.random.default_rng(0)
 JOINT = pw.NormalInverseGamma(1, 2, 3, 4)
@@ -199,3 +200,75 @@ def test_a_mean_of_a_billion_keeps_its_spread():
     for chunk in (1e9 + noise).reshape(10, 100):
         model = model.update(chunk)
     assert model.posterior.scale == pytest.approx(stats.sem(noise), rel=1e-7)
+
+
+def test_a_falling_tabulated_density_has_one_best_window():
+    knots = np.linspace(0, 3, 21)
+    model = pw.PoissonModel(pw.Grid(knots, 3 + knots)).update(events=0, exposure=1)
+    decision = pw.decide(model.posterior, pw.ZeroOneLoss(0.05))
+    assert (decision.action, decision.tied) == (pytest.approx(0.05), False)
+
+
+def test_a_mode_at_a_corner_of_the_prior_is_that_corner():
+    model = pw.BinomialModel(pw.Grid([0, 0.3, 1], [0, 1, 0])).update(successes=1, trials=3)
+    assert model.estimate("map") == 0.3
+
+
+@pytest.mark.parametrize("lumped", [10**6, 2])
+@pytest.mark.parametrize("trials", [1, 9, 100_000])
+def test_groups_too_many_to_tabulate_at_once_predict_as_finely(trials, lumped, monkeypatch):
+    monkeypatch.setattr(deferred, "MAX_HELD_MEMBERS", 2)
+    monkeypatch.setattr(deferred, "MAX_LUMPED_MEMBERS", lumped)
+    successes = np.array([0, 3, 7])
+    model = pw.BinomialModel(pw.Grid([0, 1], [1, 1])).update(successes=successes, trials=7)
+    ahead, law = (
+        model.predictive(trials=trials),
+        stats.betabinom(trials, 1 + successes, 8 - successes),
+    )
+    counts = np.floor(trials * np.array([0.1, 0.501, 0.904]))
+    np.testing.assert_allclose(ahead.cdf(counts), law.cdf(counts), atol=3e-5)
+    np.testing.assert_allclose(ahead.mean(), law.mean(), atol=1e-4 * law.std().min())
+    np.testing.assert_allclose(ahead.icdf(0.8), law.ppf(0.8), atol=1e-4 * law.std().min())
+
+
+def test_many_lifetimes_under_a_grid_prior(monkeypatch):
+    monkeypatch.setattr(deferred, "MAX_HELD_MEMBERS", 1)
+    monkeypatch.setattr(deferred, "MAX_LUMPED_MEMBERS", 1)
+    model = pw.ExponentialModel(pw.Grid([0, 50], [1, 1])).update(events=[4, 9], time=[3, 5])
+    law = stats.lomax([5, 10], scale=[3, 5])
+    np.testing.assert_allclose(model.predictive().interval(), law.interval(0.95), rtol=3e-4)
+
+
+@pytest.mark.parametrize("count", [5, 3000])
+def test_a_mixture_prior_weighs_each_of_many_groups(count):
+    rng = np.random.default_rng(5)
+    n = rng.integers(1, 400, count)
+    k, shapes = rng.binomial(n, 0.3), [(2, 30), (20, 20)]
+    prior = pw.Mixture([pw.Beta(*pair) for pair in shapes], [1, 3])
+    posterior = pw.BinomialModel(prior).update(successes=k, trials=n).posterior
+    weights = [
+        share * stats.betabinom.pmf(k, n, *pair) for share, pair in zip([1, 3], shapes, strict=True)
+    ]
+    laws = [stats.beta(a + k, b + n - k) for a, b in shapes]
+    mean = np.average([law.mean() for law in laws], 0, weights)
+    np.testing.assert_allclose(posterior.mean(), mean, rtol=1e-10)
+    reached = np.average([law.cdf(posterior.icdf(0.2)) for law in laws], 0, weights)
+    np.testing.assert_allclose(reached, 0.2, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        pw.BinomialModel(pw.Grid([0, 1], [1, 2])).update(successes=[1, 2], trials=4),
+        pw.BinomialModel().update(successes=[1, 2, 9], trials=9).learn_prior(),
+        pw.CountModel().update([[1, 5, 2], [0, 9, 3]]),
+    ],
+)
+def test_editing_an_answer_changes_no_later_one(model):
+    belief = model.posterior
+    evidence = [] if model.learned else [lambda: model.log_evidence]
+    for question in (belief.mean, belief.variance, belief.median, *evidence):
+        answer = np.asarray(question())
+        kept = answer.copy()
+        answer *= 100
+        np.testing.assert_array_equal(question(), kept)

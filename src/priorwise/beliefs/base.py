@@ -109,6 +109,13 @@ class Univariate(Belief):
     _costly: bool = False
     """Whether it pays to look for repeated members before applying a formula."""
 
+    is_deferred: bool = False
+    """Whether it builds tables only when it is asked, because they are too many to hold."""
+
+    def held(self) -> Any:
+        """The same belief with any such tables built, for a batch small enough."""
+        return self
+
     @quiet
     def _apply(self, formula: str, *args: Any, weight: float = 1) -> Any:
         self._require_proper()
@@ -118,8 +125,12 @@ class Univariate(Belief):
         run = once_each if self._costly else blockwise
         if formula in self._pointwise and shape != self.batch_shape:
             run = memberwise
-        result = run(getattr(type(self), formula), self, *args, cells=self._cells * weight)
+        result = run(self._formula(formula), self, *args, cells=self._cells * weight)
         return tuple(map(plain, result)) if isinstance(result, tuple) else plain(result)
+
+    def _formula(self, name: str) -> Callable[..., Any]:
+        formula: Callable[..., Any] = getattr(type(self), name)
+        return formula
 
     def cdf(self, x: ArrayLike) -> Real:
         """P(θ ≤ x)."""
@@ -218,7 +229,9 @@ class Univariate(Belief):
 
     def together(self, questions: Callable[["Univariate"], tuple[Real, ...]]) -> tuple[Real, ...]:
         """``questions(belief)``, so asked that they share any costly preparation."""
-        return questions(self)
+        if not self.is_deferred:
+            return questions(self)
+        return tuple(once_each(lambda block: questions(block.held()), self, cells=self._cells))
 
     def landmarks(self) -> Array:
         """Sorted points, on the last axis, that resolve every hump of the belief."""

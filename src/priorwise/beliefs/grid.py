@@ -1,6 +1,6 @@
 """A continuous density given as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -143,15 +143,16 @@ class Grid(Continuous):
     def _summit(self) -> tuple[Real, Flags]:
         best = self.density >= last_axis(self.density.max(axis=-1)) * (1 - TIE)
         top, last = best.argmax(axis=-1), self.points.shape[-1] - 1
-        near = [np.clip(top + step, 0, last) for step in (-1, 0, 1)]
-        (a, b, c), (fa, fb, fc) = ([pick(v, i) for i in near] for v in (self.points, self.density))
+        near = [np.clip(top + step, 0, last) for step in range(-2, 3)]
+        x, f = ([pick(table, i) for i in near] for table in (self.points, self.density))
+        (a, b, c), (fa, fb, fc) = x[1:4], f[1:4]
         # A finely tabulated hump peaks between points, where a parabola finds it.
-        rise, fall = (b - a) * (fb - fc), (c - b) * (fb - fa)
-        shift = 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
-        beyond = pick(self.density, np.minimum(top + 2, last))
-        smooth = (a < b) & (b < c) & (np.minimum(fa, fc) > 0.9 * fb) & (beyond < fb * (1 - TIE))
+        before, vertex, after = (_vertex(x[i : i + 3], f[i : i + 3]) for i in range(3))
+        # At a corner, the parabola on each side peaks far away.
+        corner = (abs(before - b) > 2 * (c - a)) & (abs(after - b) > 2 * (c - a))
+        smooth = (a < b) & (b < c) & (np.minimum(fa, fc) > 0.9 * fb) & (f[4] < fb * (1 - TIE))
         rivals = (best & (self.points > last_axis(where(smooth, c, b)))).any(axis=-1)
-        return where(smooth, b + shift, b), rivals
+        return where(smooth & ~corner, vertex, b), rivals
 
     def in_place(self) -> "Grid":
         """A list of grids in the form that suits many questions about some of them."""
@@ -191,6 +192,13 @@ class Grid(Continuous):
             return integrate(integrand, points, tolerance).reshape(shape)
 
         return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
+
+
+def _vertex(x: Sequence[Real], heights: Sequence[Real]) -> Real:
+    """Where the parabola through three points is level."""
+    (a, b, c), (fa, fb, fc) = x, heights
+    rise, fall = (b - a) * (fb - fc), (c - b) * (fb - fa)
+    return b + 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
 
 
 def trapezoid_area(points: Array, heights: Array) -> Real:

@@ -32,6 +32,7 @@ from priorwise.numerics.arrays import (
     weighted_sum,
     where,
 )
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.roots import iterate
 
@@ -101,6 +102,18 @@ class Mixture(Univariate):
     def _cells(self) -> float:
         return sum(part.batch_shape[-1] * part._cells for part in self.parts)
 
+    @property
+    def is_deferred(self) -> bool:  # type: ignore[override]
+        return any(part.is_deferred for part in self.parts)
+
+    def held(self) -> Any:
+        return self._with(parts=tuple(p.held() for p in self.parts)) if self.is_deferred else self
+
+    def _formula(self, name: str) -> Callable[..., Any]:
+        formula = super()._formula(name)
+        # A search asks each part many times, and its tables should be built only once.
+        return (lambda block, *args: formula(block.held(), *args)) if self.is_deferred else formula
+
     def _joined(self, results: Sequence[Real]) -> Array:
         """One result from each part, side by side on the component axis."""
         batch = np.broadcast_shapes(self.batch_shape, *(shape_of(r)[:-1] for r in results))
@@ -143,9 +156,11 @@ class Mixture(Univariate):
     def variance(self) -> Real:
         return self.moments()[1]
 
+    @quiet
     def moments(self) -> tuple[Real, Real]:
-        mean, variance = self._apply("_moments")
-        return mean, variance
+        whole = self.is_deferred  # then each part has its own blocks, and remembers its answer
+        found = self._moments() if whole else blockwise(Mixture._moments, self, cells=self._cells)
+        return plain(found[0]), plain(found[1])
 
     def _moments(self) -> tuple[Real, Real]:
         means, within = map(self._joined, zip(*(p.moments() for p in self.parts), strict=True))
@@ -205,6 +220,8 @@ class Mixture(Univariate):
 
 class SmoothMixture(Mixture, Continuous):
     """A mixture of densities."""
+
+    _costly = True
 
     def _logpdf(self, x: Real) -> Real:
         logs = self._each("_logpdf", x) + np.log(self.weights)

@@ -12,7 +12,7 @@ from priorwise.beliefs.lattice import Lattice
 from priorwise.beliefs.mixture import mix
 from priorwise.decisions.loss import checked_belief
 from priorwise.errors import InputError
-from priorwise.models.deferred import Deferred, DeferredGrid
+from priorwise.models.deferred import DeferredGrid
 from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.checks import common_shape, require, require_answer
 
@@ -122,11 +122,6 @@ def given_components(arms: Any) -> Iterator[tuple[Univariate, Array]]:
         experiment, arm, _ = np.indices(shape := (*arms.batch_shape, weights.shape[1]), sparse=True)
         component = np.arange(weights.shape[1])[:, None]
         yield part.broadcast_to(shape)[experiment, component * 0 + arm[..., 0], component], weights
-
-
-def held(arms: Univariate) -> Any:
-    """A block of arms with any tables built, once for all the questions to come."""
-    return arms.held() if isinstance(arms, Deferred) else arms
 
 
 def tails_at(arms: Univariate, x: Array, row: Array, upper: bool) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from priorwise.beliefs import Beta, BetaPrime, Draws, Gamma, Normal, StudentT, Univariate
 from priorwise.beliefs.atoms import ROUNDING, Atoms
 from priorwise.beliefs.lattice import Lattice
+from priorwise.beliefs.mixture import singly
 from priorwise.decisions import arms as lineup
 from priorwise.decisions.poles import Poles
 from priorwise.errors import InputError
@@ -20,6 +21,7 @@ from priorwise.numerics.arrays import Array, Flags
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.listed_maximum import listed_losses, listed_wins
 from priorwise.numerics.maximum import TOLERANCE, adaptive_maximum, field_maximum
+from priorwise.numerics.repeats import distinct
 from priorwise.numerics.stieltjes import widened
 
 Outcome: TypeAlias = tuple[Array, Array]
@@ -28,6 +30,7 @@ Method: TypeAlias = Callable[[Any, Array, float], Outcome]
 
 LIGHT_TAIL = 4  # the power by which a tail must fall for a field to reach its end
 FIELD_CELLS = 3
+FEW_ARMS = 4  # experiments with more seldom repeat
 
 _FIELDS: dict[type, Callable[..., fields.Field]] = {
     Beta: fields.BetaField,
@@ -79,12 +82,14 @@ def _of_densities(arms: Univariate, costs: Array, side: float) -> Outcome:
     if quick.all():
         return _in_blocks(_on_shared_scale, arms, costs, side, FIELD_CELLS)
     wins, losses = np.empty((2, *costs.shape))
-    for rows, method, cells in (
-        (quick, _on_shared_scale, FIELD_CELLS),
-        (~quick, _from_cdfs, 50 + arms._cells),
-    ):
-        if rows.any():
-            wins[rows], losses[rows] = _in_blocks(method, arms[rows], costs[rows], side, cells)
+    if quick.any():
+        wins[quick], losses[quick] = _of_densities(arms[quick], costs[quick], side)
+    slow = np.flatnonzero(~quick)
+    few = costs.shape[1] <= FEW_ARMS
+    repeats = distinct(*singly(arms[slow]), *costs[slow].T) if few else None
+    first, back = repeats or (slice(None), slice(None))
+    found = _in_blocks(_from_cdfs, arms[slow[first]], costs[slow[first]], side, 50 + arms._cells)
+    wins[slow], losses[slow] = (part[back] for part in found)
     return wins, losses
 
 
@@ -102,7 +107,7 @@ def _losses(means: Array, regret: Array) -> Array:
 
 def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     """Any beliefs at all, on the scale of their scores."""
-    arms = lineup.held(arms)
+    arms = arms.held()
     quantiles = np.array([side * arms._apply("_quantile", *p[:: int(side)]) for p in _LEVELS])
     costs = costs - costs.min(axis=1, keepdims=True)
     marks, means, grain = quantiles - costs, side * arms.mean() - costs, costs.max(axis=1)

@@ -85,7 +85,7 @@ def _by_trapezoids(
         miss, slope = score[column] - reached, density * np.sqrt(2 * np.pi) * np.exp(reached**2 / 2)
         step = miss / slope
         ratio = ratio * np.exp(step / ratio) if _is_positive(arm) else ratio + step
-        close = abs(miss) < 3e-5
+        close = (abs(miss) < 3e-5) & np.isfinite(ratio)
         # Halving the step at least squares the error of an even sum over a smooth integrand.
         sure = abs(rough - below) < 3e-5 * levels.min()
         for part, values in zip(guess, (ratio, slope, sure), strict=True):
@@ -128,8 +128,8 @@ class _Trapezoids:
         )
         density = np.exp(broad._logpdf(meets)) * abs(meets / r)
         rough = 2 * np.vecdot(mass[..., ::2], given[..., ::2])
-        # Where the other's support ends among the nodes, the integrand has a kink.
-        outside = meets >= broad.support()[1]
+        # Where the nodes cross zero, or the other's support ends, the integrand has a kink.
+        outside = (meets >= broad.support()[1]) | (x < 0)
         kink = np.vecdot(mass[..., 1:], np.diff(outside) * abs(np.diff(given)))
         return (
             np.vecdot(mass, given),
@@ -141,7 +141,7 @@ class _Trapezoids:
 def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array, guess: Guess) -> Guess:
     """The secant method inside a bracket, on an adaptive integral over the control."""
     components = weights.shape[1]
-    arm, control = (lineup.held(belief.reshape(-1)) for belief in (arm, control))
+    arm, control = (belief.reshape(-1).held() for belief in (arm, control))
     tolerance = lineup.tolerance_for(arm, 1e-9)
     levels_of_edges = (FAR_TAIL, 0.02, 0.5, 0.98, 1 - FAR_TAIL)
     edges = widened(np.column_stack([control.icdf(p) for p in levels_of_edges]))

@@ -207,7 +207,7 @@ class ChoiceOfArm(Question):
         future = outlook(self.model, arms.ravel(), np.repeat(n, self.arms))
         if self.costly and isinstance(future.belief, Continuous):
             # Only means are wanted, and lumps give them far sooner than a table for each outcome.
-            future = future._with(belief=lineup.held(future.belief).lumped())
+            future = future._with(belief=future.belief.held().lumped())
         costs = self.costs[members]
         if (means := future.future_mean()) is not None:
             _, losses = contest(means.reshape(arms.shape), costs, self.side)

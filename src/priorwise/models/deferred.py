@@ -11,12 +11,12 @@ from priorwise.models.tabulation import CELLS, tabulated
 from priorwise.numerics.arrays import Array, Real, plain, spread
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
-from priorwise.numerics.repeats import once_each
 
 if TYPE_CHECKING:
     from priorwise.models.one_parameter import OneParameterModel
 
 MAX_HELD_MEMBERS = 1000
+MAX_LUMPED_MEMBERS = 50_000
 
 _FORMULAS = (
     *("_moments", "_tail", "_tails", "_quantile", "_interval", "_split", "_partial_means"),
@@ -45,18 +45,16 @@ class Deferred(Univariate):
     _costly, _cells = True, CELLS / 2
     model: "OneParameterModel"
 
+    is_deferred = True
+
     @abstractmethod
-    def held(self) -> Any:
-        """The same belief with its tables built, for a batch small enough."""
+    def held(self) -> Any: ...
 
     def _table(self) -> tuple[Grid, Real]:
         table: tuple[Grid, Real] = self._remember("table", lambda: tabulated(self.model))
         return table
 
     mean, variance, moments = Grid.mean, Grid.variance, Grid.moments
-
-    def together(self, questions: Callable[[Univariate], tuple[Real, ...]]) -> tuple[Real, ...]:
-        return tuple(once_each(lambda block: questions(block.held()), self, cells=self._cells))
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float

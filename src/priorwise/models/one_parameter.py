@@ -245,15 +245,20 @@ class OneParameterModel(Model):
             return mix(parts, belief.weights, belief.shared)
         if isinstance(belief, Discrete):
             return self._averaged_listed(belief, size)
-        if isinstance(belief, deferred.DeferredGrid):
+        is_deferred = isinstance(belief, deferred.DeferredGrid)
+        if is_deferred and math.prod(belief.batch_shape) > deferred.MAX_LUMPED_MEMBERS:
             return belief.averaged(size)
-        lumpy = self._averaged_listed(belief.lumped(), size)
-        if isinstance(belief, Grid):
-            ratios = np.divide(lumpy.variance(), self._sampling(belief.mean(), size).variance())
-            if (sharpness := np.max(ratios, initial=0, where=ratios > 0)) > SHARP_SAMPLE:
-                parts = math.ceil(min(math.sqrt(sharpness / SHARPEST_FOR_A_CELL), MAX_CELL_PARTS))
-                return self._averaged_listed(belief.nodes(parts), size)
-        return lumpy
+        lumps = belief.lumped()
+        lumpy = self._averaged_listed(lumps, size)
+        if not (is_deferred or isinstance(belief, Grid)):
+            return lumpy
+        ratios = np.divide(lumpy.variance(), self._sampling(lumps.mean(), size).variance())
+        if (sharpness := np.max(ratios, initial=0, where=ratios > 0)) <= SHARP_SAMPLE:
+            return lumpy
+        if is_deferred:
+            return belief.averaged(size)
+        parts = math.ceil(min(math.sqrt(sharpness / SHARPEST_FOR_A_CELL), MAX_CELL_PARTS))
+        return self._averaged_listed(belief.nodes(parts), size)
 
     def _averaged_listed(self, listed: Discrete, size: Real) -> Univariate:
         # A value with no weight is never used, and might not be valid to plug in.

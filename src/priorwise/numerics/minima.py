@@ -56,7 +56,9 @@ def global_minimum(
 def _apart(table: Array) -> Array:
     """Which neighbouring candidates differ by more than a sliver of the usual gap."""
     gaps = np.diff(table)
-    return np.asarray(gaps > 0.01 * np.median(gaps, axis=1, keepdims=True))
+    real = np.count_nonzero(gaps > 1e-13 * abs(table[:, 1:]), axis=1)  # many may be repeats
+    usual = pick(np.sort(gaps), -1 - real // 2)
+    return np.asarray((gaps > 0.01 * usual[:, None]) & (real > 0)[:, None])
 
 
 def _near(values: Array, least: Array, tolerance: float) -> Array:

@@ -12,7 +12,7 @@ from priorwise.numerics.arrays import Array, Shape, shape_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import describe_place
 
-MOST_COLUMNS = 8
+MOST_COLUMNS = 16
 FEWEST_ROWS = 64
 WORTHWHILE_REPEATS = 0.25  # the share of rows that must repeat another
 
@@ -93,6 +93,7 @@ def _hashed(columns: Sequence[Array], attempt: int = 0) -> Array:
     for column in columns[1:]:
         key *= mixer
         key += column ^ (column >> np.uint64(32))
+    key += mixer  # or a key of 0 would ask for the same seat at every attempt
     key *= mixer
     return np.asarray(key)
 
@@ -135,13 +136,14 @@ def distinct(*args: Any) -> tuple[Array, Array] | None:
 
 def _comparable(args: Sequence[Any], shape: Shape) -> list[Array]:
     """The numbers that tell the members apart, as bits; none if it would not pay."""
-    if math.prod(shape) < FEWEST_ROWS:
+    if (size := math.prod(shape)) < FEWEST_ROWS:
         return []
     arrays = [array for arg in args if shape_of(arg) for array in _arrays(arg)]
-    varying = [array for array in arrays if any(array.strides)] or arrays[:1]
-    if len(varying) > MOST_COLUMNS or any(array.shape != shape for array in arrays):
+    varying = [array for array in arrays if any(array.strides[: len(shape)])] or arrays[:1]
+    if sum(array.size for array in varying) > MOST_COLUMNS * size:
         return []
-    return [np.asarray(array, float).reshape(-1).view(np.uint64) for array in varying]
+    tables = (np.asarray(array, float).reshape(size, -1) for array in varying)
+    return [column.view(np.uint64) for table in tables for column in table.T]
 
 
 def _arrays(value: Any) -> list[Array]:

@@ -25,6 +25,7 @@ class OverNodes(Quadrature):
 
     _fields: ClassVar = {"statistics": 0, "size": 0}
     _costly = shared = True
+    is_deferred = False
     statistics: Any
     size: Real
     nodes: OneParameterModel
