@@ -63,6 +63,21 @@ def disagreement(ours, theirs):
     return relative_error(mine.drop_nulls(), other.filter(mine.is_not_null()))
 
 
+def other_frames(rows, model, label):
+    """Text labels, and pandas, which the peer hands to Polars as that is its quickest way."""
+    named = rows.with_columns(group="item " + pl.col("group").cast(pl.String))
+    for kind, table, as_polars in [
+        ("text labels", named, lambda table: table),
+        ("pandas", rows.to_pandas(), pl.from_pandas),
+    ]:
+        yield Race(
+            f"dataframe with {kind}, {model}: learn, {label}",
+            partial(through_dataframe, table, model, "learn"),
+            "Polars, SciPy",
+            lambda table=table, as_polars=as_polars: peers.answer(as_polars(table), model, "learn"),
+        )
+
+
 def races():
     # A few of the million revenue groups have no variance, and both sides say so.
     warnings.simplefilter("ignore")
@@ -72,6 +87,8 @@ def races():
             for model in FLAGS:
                 rows = rows_for(model, groups)
                 rows.write_csv(data)
+                if groups > 1000:
+                    yield from other_frames(rows, model, label)
                 for verb in peers.VERBS:
                     target = 0 if groups == 1 else PLAIN if verb == "square" else 2
                     yield Race(

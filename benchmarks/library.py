@@ -4,6 +4,8 @@ Each peer is the quickest route to the same answer through SciPy and NumPy. Noth
 was used for tuning: counts are sparse or huge, shapes tiny, and costs differ by row.
 """
 
+import itertools
+
 import numpy as np
 from scipy import special, stats
 from scipy.optimize import elementwise
@@ -21,7 +23,8 @@ from benchmarks.peers import (
     scipy_student,
 )
 
-SIZES = {"1": 1, "1e3": 1000, "1e6": 1_000_000}
+SIZES = (1, 1000, 1_000_000)
+TABULATED_SHARE = 100
 PEER_ROWS = 20_000
 
 
@@ -103,13 +106,16 @@ def cases(rng, size):
     )
     fine, knots = (np.arange(20_000) + 0.5) / 20_000, np.linspace(0, 1, 201)
     heights = 1.2 + np.sin(9 * knots)
-    yield (
-        "binomial, grid prior",
-        sparse,
-        binomial(pw.Grid(knots, heights)),
-        lambda k, n: numpy_listed(fine, likelihoods(fine, k, n) * np.interp(fine, knots, heights)),
-        200,
-    )
+    for name, data in (("sparse counts", sparse), ("distinct counts", middling)):
+        yield (
+            f"binomial, grid prior, {name}",
+            data,
+            binomial(pw.Grid(knots, heights)),
+            lambda k, n: numpy_listed(
+                fine, likelihoods(fine, k, n) * np.interp(fine, knots, heights)
+            ),
+            200,
+        )
 
     exposure = 10 ** rng.uniform(-1, 4, size)
     events = (1.0 * rng.poisson(exposure * 10 ** rng.uniform(-2, 1, size)), exposure)
@@ -228,17 +234,24 @@ def race_for(title, columns, ours, peer, peer_rows, question):
     )
 
 
+def jobs(size):
+    """Each case's name, the question's, and what `race_for` takes."""
+    rng = np.random.default_rng(8)
+    for name, data, ours, peer, peer_rows in cases(rng, size):
+        for asked, question in QUESTIONS.items():
+            # A table for each of a million rows would take minutes, on both sides.
+            no_repeats = "distinct" in name or asked in ("linear by row", "threshold")
+            rows = (
+                size // TABULATED_SHARE if "grid" in name and no_repeats and size > 1000 else size
+            )
+            totals = [column[:rows] for column in data]
+            mean, variance = ours(*totals).moments()
+            at = mean + np.sqrt(variance) * rng.uniform(-0.5, 2, rows)
+            columns = [at, 10 ** rng.uniform(-1.5, 1.5, rows), *totals]
+            yield f"{name}: {asked}, {rows:,}", columns, ours, peer, peer_rows, question
+
+
 def races():
     np.seterr(all="ignore")
-    for label, size in SIZES.items():
-        rng = np.random.default_rng(8)
-        for name, data, ours, peer, peer_rows in cases(rng, size):
-            belief = ours(*data)
-            at = belief.mean() + belief.standard_deviation() * rng.uniform(-0.5, 2, size)
-            columns = [at, 10 ** rng.uniform(-1.5, 1.5, size), *data]
-            for asked, question in QUESTIONS.items():
-                if "grid" in name and size > 1000 and asked in ("linear by row", "threshold"):
-                    continue  # no two rows repeat, so both sides take minutes
-                yield race_for(
-                    f"{name}: {asked}, {label}", columns, ours, peer, peer_rows, question
-                )
+    for size in SIZES:
+        yield from itertools.starmap(race_for, jobs(size))

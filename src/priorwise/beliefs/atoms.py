@@ -6,24 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorwise.beliefs.base import Massed
-from priorwise.numerics.arrays import (
+from priorwise.beliefs.base import CostlyMoments, Massed
+from priorwise.numerics.arrays import TIE, Array, Flags, Real, last_axis, plain, quiet, where
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.lists import (
     SHORT_AXIS,
-    TIE,
-    Array,
-    Flags,
-    Real,
     count_below,
-    last_axis,
     log_sum_exp,
     pick,
-    plain,
-    quiet,
     running_sum,
     weighted_sum,
-    where,
 )
-from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.special import divergence
 
 MAX_LANDMARKS = 256
@@ -38,7 +31,7 @@ class Ladder(NamedTuple):
     above: Array
 
 
-class Atoms(Massed):
+class Atoms(CostlyMoments, Massed):
     """A belief that lists its possible values on the last axis."""
 
     _pointwise = ("_tail", "_quantile")
@@ -79,13 +72,6 @@ class Atoms(Massed):
     @quiet
     def mean(self) -> Real:
         return plain(self._summed(lambda value: value))
-
-    def variance(self) -> Real:
-        return self.moments()[1]
-
-    def moments(self) -> tuple[Real, Real]:
-        mean, variance = self._apply("_moments")
-        return mean, variance
 
     def _moments(self) -> tuple[Real, Real]:
         mean = weighted_sum(self.p, self._numbers)

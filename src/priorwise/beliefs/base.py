@@ -312,6 +312,23 @@ class Univariate(Belief):
         return self.icdf(rng.random(size))
 
 
+class CostlyMoments(Univariate):
+    """A belief that works out its mean and variance together, and only once."""
+
+    @abstractmethod
+    def _moments(self) -> tuple[Real, Real]: ...
+
+    def moments(self) -> tuple[Real, Real]:
+        mean, variance = self._remember("moments", lambda: self._apply("_moments"))
+        return mean + 0.0, variance + 0.0  # copies, which a caller may edit
+
+    def mean(self) -> Real:
+        return self.moments()[0]
+
+    def variance(self) -> Real:
+        return self.moments()[1]
+
+
 class Massed(Univariate):
     """A belief that gives single values a probability."""
 

@@ -8,20 +8,11 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.lattice import MAX_LISTED, Lattice
-from priorwise.numerics.arrays import (
-    Flags,
-    Real,
-    Shape,
-    all_of,
-    amend,
-    branch,
-    last_axis,
-    running_sum,
-    where,
-)
+from priorwise.numerics.arrays import Flags, Real, Shape, all_of, amend, branch, last_axis, where
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import SHAPE, numbers, require, whole_numbers
 from priorwise.numerics.kernels import LogitBeta
+from priorwise.numerics.lists import running_sum
 from priorwise.numerics.race import chance_below
 from priorwise.numerics.special import log_beta_occam, log_binomial
 

@@ -8,16 +8,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.gamma import log_gamma_draws
 from priorwise.beliefs.transformed import Transformed, log_density_at_zero
-from priorwise.numerics.arrays import (
-    Flags,
-    Real,
-    Shape,
-    amend,
-    branch,
-    plain,
-    quiet,
-    where,
-)
+from priorwise.numerics.arrays import Flags, Real, Shape, amend, branch, plain, quiet, where
 from priorwise.numerics.checks import POSITIVE, SHAPE, numbers
 from priorwise.numerics.inversion import solve_shortest
 from priorwise.numerics.kernels import LogitBeta

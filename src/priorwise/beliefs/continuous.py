@@ -179,25 +179,22 @@ class Continuous(Univariate):
         return np.asarray((last_axis(self.mean()) - shifts).clip(low, high))
 
     def to_scipy(self) -> Any:
-        from scipy import stats
-
-        self._require_single("to_scipy")
-        formulas: dict[str, Callable[..., Any]] = {
-            "_pdf": self.pdf,
-            "_cdf": self.cdf,
-            "_sf": self.ccdf,
-            "_ppf": self.icdf,
-            "_isf": self.iccdf,
-            "_stats": lambda: (self.mean(), self.variance(), None, None),
-        }
-        low, high = self.support()
-        return scipy_family(stats.rv_continuous, formulas, a=low, b=high)
+        return scipy_family(
+            self, "rv_continuous", self.support()[0], _pdf=self.pdf, _isf=self.iccdf
+        )
 
 
-def scipy_family(base: type, formulas: dict[str, Callable[..., Any]], **support: Real) -> Any:
-    """A frozen SciPy distribution that answers through the given functions."""
+def scipy_family(belief: Univariate, kind: str, low: Real, **own: Callable[..., Any]) -> Any:
+    """A frozen SciPy distribution that answers through the belief."""
+    from scipy import stats
+
+    belief._require_single("to_scipy")
+    formulas: dict[str, Any] = {"_cdf": belief.cdf, "_sf": belief.ccdf, "_ppf": belief.icdf, **own}
+    formulas["_stats"] = lambda: (*belief.moments(), None, None)
     methods = {name: staticmethod(formula) for name, formula in formulas.items()}
-    return type("belief", (base,), methods)(shapes="", **support)()
+    return type("belief", (getattr(stats, kind),), methods)(
+        shapes="", a=low, b=belief.support()[1]
+    )()
 
 
 def _depth(x: Array, belief: Continuous) -> Real:

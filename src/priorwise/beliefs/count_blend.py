@@ -15,13 +15,12 @@ from priorwise.numerics.arrays import (
     amend,
     any_of,
     last_axis,
-    log_sum_exp,
-    pick,
     rows_of,
     where,
 )
 from priorwise.numerics.blocks import by_length
 from priorwise.numerics.kernels import normal_quantile
+from priorwise.numerics.lists import log_sum_exp, pick
 
 SUMMED_COUNTS = 16_384  # beyond this, integrals are cheaper than the sum
 FADED_NATS = 30

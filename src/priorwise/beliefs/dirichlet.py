@@ -11,8 +11,9 @@ from priorwise.beliefs.gamma import log_gamma_draws
 from priorwise.beliefs.joint import Joint
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, Shape, last_axis, plain, quiet, running_sum
+from priorwise.numerics.arrays import Array, Real, Shape, last_axis, plain, quiet
 from priorwise.numerics.checks import PROBABILITY, SHAPE, numbers, require
+from priorwise.numerics.lists import running_sum
 
 
 class Dirichlet(Joint):

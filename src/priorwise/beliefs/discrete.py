@@ -9,6 +9,7 @@ from priorwise.beliefs.atoms import Atoms
 from priorwise.beliefs.weights import (
     distinct_labels,
     frozen,
+    one_for_each,
     positions_of,
     probabilities,
 )
@@ -20,20 +21,22 @@ from priorwise.numerics.arrays import (
     Real,
     Shape,
     any_of,
+    last_axis,
+    plain,
+    quiet,
+)
+from priorwise.numerics.batch import brief
+from priorwise.numerics.blocks import by_rows
+from priorwise.numerics.checks import common_shape, numbers
+from priorwise.numerics.lists import (
     count_below,
     count_true,
     exp_or_zero,
     first_true,
-    last_axis,
     normalised,
     pick,
-    plain,
-    quiet,
     weighted_sum,
 )
-from priorwise.numerics.batch import brief
-from priorwise.numerics.blocks import by_rows
-from priorwise.numerics.checks import common_shape, numbers, require
 
 
 class Discrete(Atoms):
@@ -65,17 +68,8 @@ class Discrete(Atoms):
         if scores is None:
             values = _numbers_or_labels(values)
         else:
-            values, scores = (
-                distinct_labels("values", values),
-                numbers("scores", scores),
-            )
-            require(
-                "scores",
-                np.size(scores),
-                np.shape(scores) == values.shape,
-                f"must be of length {len(values)}, one for each label",
-            )
-            self.__dict__["scores"] = scores
+            values = distinct_labels("values", values)
+            self.__dict__["scores"] = one_for_each("scores", scores, values, "label")
         weights = probabilities("p", p, values.shape[-1], "values")
         weights = np.broadcast_to(weights, common_shape(values=values, p=weights))
         if values.ndim > 1:

@@ -18,13 +18,13 @@ from priorwise.numerics.arrays import (
     all_of,
     any_of,
     last_axis,
-    pick,
     plain,
     quiet,
     where,
 )
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers
+from priorwise.numerics.lists import pick
 
 DENSITY_POINTS = 1025  # mirrored, they make a power of two for the FFT
 

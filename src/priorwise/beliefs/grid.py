@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorwise.beliefs.base import CostlyMoments
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.sides import Side
@@ -18,7 +19,6 @@ from priorwise.numerics.arrays import (
     Real,
     any_of,
     last_axis,
-    pick,
     plain,
     quiet,
     rows_of,
@@ -26,10 +26,11 @@ from priorwise.numerics.arrays import (
 )
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers, require
+from priorwise.numerics.lists import pick
 from priorwise.numerics.quadrature import integrate
 
 
-class Grid(Continuous):
+class Grid(CostlyMoments, Continuous):
     """A density tabulated at increasing ``points``: straight between them, 0 outside.
 
     The density need not be normalised.
@@ -39,7 +40,7 @@ class Grid(Continuous):
     """
 
     _fields: ClassVar = {"density": 1, "points": 1}
-    _pointwise = ("_logpdf", "_tail", "_quantile", "_partial_means")
+    _pointwise: tuple[str, ...] = ("_logpdf", "_tail", "_quantile", "_partial_means")
     density: Array
     points: Array
 
@@ -87,16 +88,6 @@ class Grid(Continuous):
         masses = np.concatenate([width * (height + rise * u) for u in shares], axis=-1)
         return Discrete.from_logs(values, np.log(masses))
 
-    def mean(self) -> Real:
-        return self.moments()[0]
-
-    def variance(self) -> Real:
-        return self.moments()[1]
-
-    def moments(self) -> tuple[Real, Real]:
-        mean, variance = self._remember("moments", lambda: self._apply("_moments"))
-        return mean + 0.0, variance + 0.0
-
     def _moments(self) -> tuple[Real, Real]:
         # About the highest point, so that a large origin costs no digits.
         origin = pick(self.points, self.density.argmax(axis=-1))
@@ -134,7 +125,7 @@ class Grid(Continuous):
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         side = self._side(False)
-        ends = (side.count(side.below, below * (1 + e)) for e in (-TIE, TIE))
+        ends = (side.entries_below(side.below, below * (1 + e)) for e in (-TIE, TIE))
         return -np.subtract(*ends) > 1
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:

@@ -212,17 +212,7 @@ class Lattice(Massed):
         return self._listed(tail, question, *args, threads=False)
 
     def to_scipy(self) -> Any:
-        from scipy import stats
-
-        self._require_single("to_scipy")
-        formulas: dict[str, Callable[..., Any]] = {
-            "_pmf": self.pmf,
-            "_cdf": self.cdf,
-            "_sf": self.ccdf,
-            "_ppf": self.icdf,
-            "_stats": lambda: (self.mean(), self.variance(), None, None),
-        }
-        return scipy_family(stats.rv_discrete, formulas, a=0, b=self.support()[1])
+        return scipy_family(self, "rv_discrete", 0, _pmf=self.pmf)
 
 
 def _mass_of(belief: Lattice, k: Real) -> Real:

@@ -21,19 +21,15 @@ from priorwise.numerics.arrays import (
     Real,
     Shape,
     amend,
-    flatten_last_two,
     last_axis,
-    log_sum_exp,
-    pick,
     plain,
     quiet,
     shape_of,
-    side_by_side,
-    weighted_sum,
     where,
 )
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
+from priorwise.numerics.lists import flatten_last_two, log_sum_exp, pick, side_by_side, weighted_sum
 from priorwise.numerics.roots import iterate
 
 MAX_SEARCHED = 12  # components whose own landmarks guide a search

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Flags, Real, count_below, pick, running_sum, where
+from priorwise.numerics.arrays import Array, Flags, Real, where
+from priorwise.numerics.lists import count_below, pick, running_sum
 
 
 class Side(NamedTuple):
@@ -26,7 +27,7 @@ class Side(NamedTuple):
     def _at(self, table: Array, index: Any) -> Real:
         return pick(table, index, self.rows)
 
-    def count(self, table: Array, x: Real) -> Any:
+    def entries_below(self, table: Array, x: Real) -> Any:
         """How many entries of one of the tables lie below x."""
         return count_below(table, x, inclusive=False, rows=self.rows)
 
@@ -42,7 +43,7 @@ class Side(NamedTuple):
 
     def _locate(self, x: Real) -> tuple[Real, Real, Real, Real]:
         """The cell that holds x, the distance into it, and its height and slope."""
-        cell, start, width, height, slope = self._cell(self.count(self.points, x))
+        cell, start, width, height, slope = self._cell(self.entries_below(self.points, x))
         return cell, np.minimum(np.maximum(x - start, 0), width), height, slope
 
     def height(self, x: Real) -> Real:
@@ -58,7 +59,7 @@ class Side(NamedTuple):
 
     def quantile(self, level: Real, inclusive: Flags) -> Real:
         level = where(inclusive, np.nextafter(level, 1), level)
-        cell, start, width, height, slope = self._cell(self.count(self.below, level))
+        cell, start, width, height, slope = self._cell(self.entries_below(self.below, level))
         rest = level - self._at(self.below, cell)
         speed = height + np.sqrt(np.maximum(height * height + 2 * slope * rest, 0.0))
         run = np.minimum(2 * rest / speed, width)

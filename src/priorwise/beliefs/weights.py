@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import SHORT_AXIS, Array, all_of, last_axis, where
+from priorwise.numerics.arrays import Array, all_of, last_axis, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers, require
+from priorwise.numerics.lists import SHORT_AXIS
 
 
 def probabilities(name: str, weights: ArrayLike | None, count: int, of: str) -> Array:
@@ -36,6 +37,14 @@ def frozen(array: Array) -> Array:
     """The array, made read-only."""
     array.flags.writeable = False
     return array
+
+
+def one_for_each(name: str, given: Any, labels: Array, of: str) -> Array:
+    """A checked list of numbers, as long as the list of labels."""
+    found = np.asarray(numbers(name, given))
+    rule = f"must be {len(labels)}, one for each {of}"
+    require(f"len({name})", found.size, found.shape == labels.shape, rule)
+    return found
 
 
 def distinct_labels(name: str, labels: Iterable[Hashable]) -> Array:

@@ -6,7 +6,8 @@ from typing import Any
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import positions_of
 from priorwise.decisions.loss import Best, Loss
-from priorwise.numerics.arrays import TIE, Array, Real, count_true, first_true, last_axis, pick
+from priorwise.numerics.arrays import TIE, Array, Real, last_axis
+from priorwise.numerics.lists import count_true, first_true, pick
 
 
 def cheapest(actions: Array, losses: Array, scale: Real = 0.0) -> Best:

@@ -8,9 +8,10 @@ import numpy as np
 from priorwise.beliefs import Discrete, Univariate
 from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, last_axis, plain, weighted_sum
+from priorwise.numerics.arrays import Array, Real, last_axis, plain
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import first_place, require_answer
+from priorwise.numerics.lists import weighted_sum
 from priorwise.numerics.minima import global_minimum
 
 _NEAR = np.linspace(-0.5, 1.5, 65)

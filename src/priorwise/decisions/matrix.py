@@ -10,10 +10,11 @@ from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
 from priorwise.decisions.choice import ChoiceLoss, cheapest
 from priorwise.decisions.loss import Best
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, first_to_last, weighted_sum
+from priorwise.numerics.arrays import Array, Real
 from priorwise.numerics.batch import brief
 from priorwise.numerics.blocks import by_rows, thin_product
 from priorwise.numerics.checks import numbers
+from priorwise.numerics.lists import first_to_last, weighted_sum
 
 
 class LossMatrix(ChoiceLoss):

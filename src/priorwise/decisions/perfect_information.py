@@ -17,7 +17,8 @@ from priorwise.decisions.square import SquareLoss
 from priorwise.decisions.threshold import ThresholdLoss
 from priorwise.decisions.zero_one import ZeroOneLoss
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, plain, quiet, weighted_sum
+from priorwise.numerics.arrays import Array, Real, plain, quiet
+from priorwise.numerics.lists import weighted_sum
 
 _FREE_WHEN_RIGHT = LinearLoss | LinexLoss | SquareLoss | ThresholdLoss | ZeroOneLoss
 

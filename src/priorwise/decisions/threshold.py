@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.decisions.choice import ChoiceLoss
-from priorwise.numerics.arrays import Array, Real, side_by_side
+from priorwise.numerics.arrays import Array, Real
 from priorwise.numerics.checks import NON_NEGATIVE, numbers
+from priorwise.numerics.lists import side_by_side
 
 
 class ThresholdLoss(ChoiceLoss):

@@ -10,7 +10,7 @@ from priorwise.beliefs import Beta, BetaBinomial, Binomial, Discrete, Mixture, U
 from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Array, Real, any_of, log_sum_exp, side_by_side
+from priorwise.numerics.arrays import Array, Real, any_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import (
     COUNT,
@@ -20,6 +20,7 @@ from priorwise.numerics.checks import (
     require,
     whole_numbers,
 )
+from priorwise.numerics.lists import log_sum_exp, side_by_side
 from priorwise.numerics.special import binomial_deviance, log_beta_occam, times_log
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from priorwise.beliefs import Grid, Univariate
+from priorwise.beliefs.base import CostlyMoments
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.lattice import Lattice
 from priorwise.models.tabulation import CELLS, tabulated
@@ -19,7 +20,7 @@ MAX_HELD_MEMBERS = 1000
 MAX_LUMPED_MEMBERS = 50_000
 
 _FORMULAS = (
-    *("_moments", "_tail", "_tails", "_quantile", "_interval", "_split", "_partial_means"),
+    *("_tail", "_tails", "_quantile", "_interval", "_split", "_partial_means"),
     *("_summit", "_shortest", "_region", "_window", "_mass_outside", "_cumulant", "_landmarks"),
 )
 
@@ -39,7 +40,7 @@ def _forwarding(*formulas: str) -> Callable[[type], Any]:
 
 
 @_forwarding(*_FORMULAS)
-class Deferred(Univariate):
+class Deferred(CostlyMoments):
     """A belief that follows from a ``model`` with a tabulated posterior."""
 
     _costly, _cells = True, CELLS / 2
@@ -54,7 +55,9 @@ class Deferred(Univariate):
         table: tuple[Grid, Real] = self._remember("table", lambda: tabulated(self.model))
         return table
 
-    mean, variance, moments = Grid.mean, Grid.variance, Grid.moments
+    def _moments(self) -> tuple[Real, Real]:
+        mean, variance = self.held().moments()
+        return mean, variance
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
@@ -85,14 +88,6 @@ class DeferredGrid(Deferred, Continuous):
         low, high = self.model.prior.support()
         return low, high
 
-    def averaged(self, size: Real) -> Univariate:
-        """What comes next."""
-        shape = common_shape(model=self, size=size)
-        kind: Any = DeferredCounts if self.model.next_size else DeferredValue
-        size = plain(spread(size, shape))
-        next_one: Univariate = kind._of(model=self.model.broadcast_to(shape), size=size)
-        return next_one
-
 
 class _DeferredNext(Deferred):
     _fields: ClassVar = {"model": 0, "size": 0}
@@ -117,3 +112,11 @@ class DeferredValue(_DeferredNext, Continuous):
 @_forwarding("_logpmf", "_log_mass", "_count_tail", "_lean")
 class DeferredCounts(_DeferredNext, Lattice):
     """The next successes or events."""
+
+
+def averaged(posterior: DeferredGrid, size: Real) -> Univariate:
+    """What comes next, averaged over a deferred posterior."""
+    model, shape = posterior.model, common_shape(model=posterior, size=size)
+    kind: Any = DeferredCounts if model.next_size else DeferredValue
+    later: Univariate = kind._of(model=model.broadcast_to(shape), size=plain(spread(size, shape)))
+    return later

@@ -12,10 +12,11 @@ import numpy as np
 
 from priorwise.beliefs import NegativeBinomial
 from priorwise.models.statistics import Tally
-from priorwise.numerics.arrays import Array, Real, amend, log_sum_exp, pick, plain, quiet
+from priorwise.numerics.arrays import Array, Real, amend, plain, quiet
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.blocks import blockwise, thin_product
 from priorwise.numerics.gauss import gauss_rule
+from priorwise.numerics.lists import log_sum_exp, pick
 from priorwise.numerics.rising import log_rise, split_entropy
 from priorwise.numerics.special import log_poisson
 

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete
-from priorwise.beliefs.weights import distinct_labels, frozen, positions_of
+from priorwise.beliefs.weights import distinct_labels, frozen, one_for_each, positions_of
 from priorwise.errors import InputError
 from priorwise.models.base import PLAIN_COUNTS, Method, checked_method
 from priorwise.models.categorical import LabelModel
 from priorwise.models.statistics import Tally
 from priorwise.models.weighing import in_order, level_ties, prior_over
-from priorwise.numerics.arrays import SHORT_AXIS, Array, Real, last_axis, log_sum_exp, plain, quiet
+from priorwise.numerics.arrays import Array, Real, last_axis, plain, quiet
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import describe_place, first_place, numbers, require, require_room
+from priorwise.numerics.checks import describe_place, first_place, require_room
+from priorwise.numerics.lists import SHORT_AXIS, log_sum_exp
 from priorwise.numerics.special import deviance
 
 ROUNDED_SUM = 0.0051  # typed probabilities such as 0.333 miss 1 by this much at most
@@ -51,13 +52,8 @@ class HypothesesModel(LabelModel):
         names, outcomes, likelihoods = _read_table(table)
         scores = None
         if values is not None:
-            scores = numbers("values", in_order("values", values, names, "hypotheses"))
-            require(
-                "len(values)",
-                np.size(scores),
-                np.shape(scores) == names.shape,
-                f"must be {len(names)}, one for each hypothesis",
-            )
+            listed = in_order("values", values, names, "hypotheses")
+            scores = one_for_each("values", listed, names, "hypothesis")
         belief = prior_over(names, prior, "hypotheses", scores)
         zeros = likelihoods.T == 0
         self._start(

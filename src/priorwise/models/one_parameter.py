@@ -16,21 +16,10 @@ from priorwise.models import deferred
 from priorwise.models.base import Method, Model, checked_method
 from priorwise.models.tabulation import tabulated_in_blocks
 from priorwise.models.weighing import level_ties
-from priorwise.numerics.arrays import (
-    Array,
-    Real,
-    any_of,
-    exp_or_zero,
-    last_axis,
-    normalised,
-    pick,
-    plain,
-    quiet,
-    side_by_side,
-    where,
-)
+from priorwise.numerics.arrays import Array, Real, any_of, last_axis, plain, quiet, where
 from priorwise.numerics.blocks import blockwise, by_rows
 from priorwise.numerics.checks import NUMBER, Domain, describe_place, require_answer, require_room
+from priorwise.numerics.lists import exp_or_zero, normalised, pick, side_by_side
 
 SHARP_SAMPLE = 20  # a sample this many times as precise as the belief would show its lumps
 SHARPEST_FOR_A_CELL, MAX_CELL_PARTS = 10_000, 8  # beyond that it would show a table's cells
@@ -247,7 +236,7 @@ class OneParameterModel(Model):
             return self._averaged_listed(belief, size)
         is_deferred = isinstance(belief, deferred.DeferredGrid)
         if is_deferred and math.prod(belief.batch_shape) > deferred.MAX_LUMPED_MEMBERS:
-            return belief.averaged(size)
+            return deferred.averaged(belief, size)
         lumps = belief.lumped()
         lumpy = self._averaged_listed(lumps, size)
         if not (is_deferred or isinstance(belief, Grid)):
@@ -256,9 +245,9 @@ class OneParameterModel(Model):
         if (sharpness := np.max(ratios, initial=0, where=ratios > 0)) <= SHARP_SAMPLE:
             return lumpy
         if is_deferred:
-            return belief.averaged(size)
-        parts = math.ceil(min(math.sqrt(sharpness / SHARPEST_FOR_A_CELL), MAX_CELL_PARTS))
-        return self._averaged_listed(belief.nodes(parts), size)
+            return deferred.averaged(belief, size)
+        cuts = math.ceil(min(math.sqrt(sharpness / SHARPEST_FOR_A_CELL), MAX_CELL_PARTS))
+        return self._averaged_listed(belief.nodes(cuts), size)
 
     def _averaged_listed(self, listed: Discrete, size: Real) -> Univariate:
         # A value with no weight is never used, and might not be valid to plug in.

@@ -23,9 +23,10 @@ from priorwise.beliefs import (
 )
 from priorwise.beliefs.continuous import Continuous
 from priorwise.models.statistics import Moments, Sums, Tally
-from priorwise.numerics.arrays import Array, Real, last_axis, pick
+from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.inversion import solve_quantile
+from priorwise.numerics.lists import pick
 from priorwise.numerics.special import LOG_SQRT_2PI, log_binomial, log_gamma_peak, log_poisson
 from priorwise.numerics.summation import distinct, divided, lobatto, thinned
 

@@ -8,18 +8,9 @@ from priorwise.beliefs import Grid
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.grid import trapezoid_area
 from priorwise.beliefs.weights import frozen
-from priorwise.numerics.arrays import (
-    Array,
-    Real,
-    any_of,
-    count_true,
-    exp_or_zero,
-    flatten_last_two,
-    last_axis,
-    pick,
-    quiet,
-)
+from priorwise.numerics.arrays import Array, Real, any_of, last_axis, quiet
 from priorwise.numerics.checks import require
+from priorwise.numerics.lists import count_true, exp_or_zero, flatten_last_two, pick
 from priorwise.numerics.repeats import once_each
 
 if TYPE_CHECKING:

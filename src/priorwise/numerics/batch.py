@@ -5,8 +5,9 @@ from typing import Any, ClassVar, NoReturn, Self, TypeAlias
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Shape, plain, shape_of, side_by_side, spread
+from priorwise.numerics.arrays import Array, Shape, plain, shape_of, spread
 from priorwise.numerics.checks import common_shape
+from priorwise.numerics.lists import side_by_side
 
 Change: TypeAlias = Callable[[Array, int], Array]
 

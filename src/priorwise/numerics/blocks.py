@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import SHORT_AXIS, Array, Shape, T, rows_of, shape_of
+from priorwise.numerics.arrays import Array, Shape, T, rows_of, shape_of
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.checks import describe_place
+from priorwise.numerics.lists import SHORT_AXIS
 
 BLOCK_CELLS = 65_536
 MAX_THREADS = 8

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Real, amend, pick, rows_of, shape_of
+from priorwise.numerics.arrays import Array, Real, amend, rows_of, shape_of
+from priorwise.numerics.lists import pick
 from priorwise.numerics.roots import MAX_STEPS, solve_between
 
 GOLDEN = (3 - 5**0.5) / 2

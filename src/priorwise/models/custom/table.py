@@ -12,7 +12,8 @@ from priorwise.beliefs.grid import trapezoid_weights
 from priorwise.errors import InputError
 from priorwise.models.custom.axes import MARGIN, Axis, FineAxis
 from priorwise.models.custom.likelihood import Likelihood
-from priorwise.numerics.arrays import Array, log_sum_exp, quiet
+from priorwise.numerics.arrays import Array, quiet
+from priorwise.numerics.lists import log_sum_exp
 
 KEPT_NATS = 25
 LEAST_LIVE_NODES = 20

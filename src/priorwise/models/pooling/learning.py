@@ -17,9 +17,10 @@ from priorwise.models.pooling.mixtures import NodePrior
 from priorwise.models.pooling.populations import EventRates, Means, Population, SuccessRates
 from priorwise.models.pooling.ridge import Ridge
 from priorwise.models.rates import ExponentialModel, PoissonModel
-from priorwise.numerics.arrays import Array, Real, last_axis, log_sum_exp, quiet
+from priorwise.numerics.arrays import Array, Real, last_axis, quiet
 from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import COUNT, common_shape, numbers, require
+from priorwise.numerics.lists import log_sum_exp
 
 M = TypeVar("M", bound=OneParameterModel)
 
