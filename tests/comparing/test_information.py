@@ -68,7 +68,9 @@ def test_two_outcomes_and_numeric_values(n):
 )
 def test_square_loss_saves_the_variance_of_the_next_mean(model, share):
     expect = model.posterior.variance() * share(SIZES)
-    assert pw.evsi(model, pw.SquareLoss(), SIZES) == pytest.approx(expect, rel=1e-8, abs=0)
+    # A subclass gets no closed form, so its outcomes are summed.
+    for loss in (pw.SquareLoss(), type("Summed", (pw.SquareLoss,), {})()):
+        assert pw.evsi(model, loss, SIZES) == pytest.approx(expect, rel=1e-8, abs=0)
 
 
 def test_each_share_of_a_categorical_model():

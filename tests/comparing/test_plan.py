@@ -85,3 +85,21 @@ def test_a_peak_just_before_the_data_settle_the_question():
     errors = (stats.binom.sf(0.505 * n, n, 0.5) + stats.binom.cdf(0.505 * n, n, 0.51)) / 2
     best = (0.5 - errors - costs[:, None] * n).max(axis=1)
     assert pw.plan(coins, pw.ZeroOneLoss(), cost=costs).net == pytest.approx(best, rel=1e-3)
+
+
+def test_a_square_loss_gets_the_very_best_size():
+    a, b, costs = np.array([[1], [7], [40]]), 9, np.array([1e-2, 1e-4, 3e-6])
+    more = np.arange(3000)[:, None, None]
+    left = a * b / ((a + b) * (a + b + 1) * (a + b + more))  # the variance to expect afterwards
+    best = (left + costs * more).argmin(axis=0)
+    assert (
+        pw.plan(pw.BinomialModel(pw.Beta(a, b)), pw.SquareLoss(), cost=costs).n.tolist()
+        == best.tolist()
+    )
+
+
+def test_groups_that_repeat_get_their_own_plans():
+    successes, costs = np.tile([0, 2, 5], 40), np.tile([1e-3, 1e-2], 60)
+    model, loss = pw.BinomialModel().update(successes=successes, trials=5), pw.AbsoluteLoss()
+    alone = [pw.plan(model[j], loss, cost=costs[j]).n for j in range(6)]
+    assert pw.plan(model, loss, cost=costs).n.tolist() == alone * 20

@@ -68,3 +68,7 @@ def test_data_impossible_under_every_component_are_refused():
     prior = pw.Mixture([pw.Discrete([0.0]), pw.Discrete([1.0])], shared=True)
     with pytest.raises(pw.InputError, match="impossible"):
         pw.BinomialModel(prior).update(successes=1, trials=2).posterior  # noqa: B018
+
+
+def test_an_empty_batch_of_counts():
+    assert pw.CountModel().update(np.zeros((0, 5))).batch_shape == (0,)

@@ -212,6 +212,8 @@ def test_a_falling_tabulated_density_has_one_best_window():
 def test_a_mode_at_a_corner_of_the_prior_is_that_corner():
     model = pw.BinomialModel(pw.Grid([0, 0.3, 1], [0, 1, 0])).update(successes=1, trials=3)
     assert model.estimate("map") == 0.3
+    nearly_level = pw.BinomialModel(pw.Grid([0, 0.3, 1], [1, 3, 0])).update(successes=3, trials=9)
+    assert nearly_level.estimate("map") == pytest.approx(0.3, abs=1e-4)
 
 
 @pytest.mark.parametrize("lumped", [10**6, 2])
@@ -272,3 +274,33 @@ def test_editing_an_answer_changes_no_later_one(model):
         kept = answer.copy()
         answer *= 100
         np.testing.assert_array_equal(question(), kept)
+
+
+def test_members_of_a_deferred_batch_compare_mix_and_sample(monkeypatch):
+    monkeypatch.setattr(deferred, "MAX_HELD_MEMBERS", 1)
+    monkeypatch.setattr(deferred, "MAX_LUMPED_MEMBERS", 1)
+    totals = {"successes": [1, 4], "trials": 10}
+    ours = pw.BinomialModel(pw.Grid([0, 1], [1, 1])).update(**totals)
+    exact = pw.BinomialModel().update(**totals)
+    for ask in (lambda model: model.posterior, lambda model: model.predictive(trials=30)):
+        found, truth = ask(ours), ask(exact)
+        assert pw.compare(list(found)).p_best == pytest.approx(pw.compare(truth).p_best, abs=1e-4)
+        assert pw.Mixture(list(found)).mean() == pytest.approx(truth.mean().mean(), rel=1e-4)
+        error = found.sample(4000, rng=0).mean(axis=0) - truth.mean()
+        assert (abs(error) < 4 * truth.standard_deviation() / 4000**0.5).all()
+
+
+@pytest.mark.parametrize("deviation", [0.05, 0.36, 1.2, 9])
+def test_heavy_tails_under_a_wide_grid_prior(deviation):
+    model = pw.NormalModel(pw.Grid([-100, 100], [1, 1]))
+    posterior = model.update(count=2, mean=32.2, variance=deviation**2).posterior
+    law, x = stats.cauchy(32.2, deviation / 2**0.5), 32.2 + deviation * np.array([-3, -0.4, 0.1, 1])
+    low, high = law.cdf([-100, 100])
+    assert posterior.cdf(x) == pytest.approx((law.cdf(x) - low) / (high - low), abs=5e-5)
+    assert posterior.mode() == pytest.approx(32.2, abs=1e-3 * deviation)
+
+
+def test_a_tabulated_median_is_tied_only_across_a_gap():
+    smooth = pw.BinomialModel(pw.Grid([0, 1], [1, 1])).update(successes=5, trials=10).posterior
+    gapped = pw.Grid([0, 1, 2, 3], [1, 0, 0, 1])
+    assert [pw.decide(b, pw.AbsoluteLoss()).tied for b in (smooth, gapped)] == [False, True]

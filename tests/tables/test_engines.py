@@ -3,6 +3,7 @@
 import datetime
 import subprocess
 import sys
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -191,3 +192,36 @@ def test_a_long_dataframe_is_read_in_slices(engine, monkeypatch):
     assert study.model.statistics.events.tolist() == [1 + 4, 3, 0 + 2 + 6, 5 + 8]
     with pytest.raises(pw.InputError, match=r"row 7\b.*-1"):
         pw.learn(ALL[engine](rows.fill_null(-1)), outcome="g", model="poisson")
+
+
+@pytest.mark.parametrize("engine", ALL)
+def test_a_group_of_only_zeros_in_a_frequency_table(engine):
+    rows = pl.DataFrame({"g": list("aaabc"), "x": [0, 10, 25, 0, 3], "n": [90, 6, 4, 50, 0]})
+    seen = pw.learn(ALL[engine](rows), outcome="x", by="g", count="n", model="revenue").model
+    assert seen.n.tolist() == [100, 50, 0]
+    assert seen.statistics.mean.tolist() == [16, 0, 0]
+    assert seen.statistics.squares.tolist() == pytest.approx([540, 0, 0])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.array([1, 2, 1, None], "Int64"),
+        pd.array([0.1, 0.2, 0.1, None], "Float32"),
+        pd.array([True, False, True, None], "boolean"),
+        pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-01", None]),
+        [Decimal("1.0"), Decimal("2.5"), Decimal("1"), Decimal("1.25")],
+        [0.0, 1.0, -0.0, 2.0],
+    ],
+)
+def test_pandas_labels_do_not_depend_on_the_slice(labels, monkeypatch):
+    monkeypatch.setattr(source, "FRAME_ROWS", 3)
+    rows = pd.DataFrame({"g": labels, "x": [1, 2, 4, 8]})
+    study = pw.learn(rows, outcome="x", by="g", model="poisson")
+    assert sorted(study.model.statistics.events) == [2, 5, 8]
+    assert set(study.groups["g"].dropna()) == set(rows["g"].dropna())
+
+
+def test_a_zero_has_no_sign():
+    rows = pl.DataFrame({"x": [-0.0, 1.0, -0.0]})
+    assert pw.learn(rows, outcome="x", model="binomial").model.estimate("ml") == 1 / 3

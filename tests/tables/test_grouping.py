@@ -76,10 +76,17 @@ def test_many_rows_add_up_with_little_rounding():
 def test_moments_far_from_zero_skip_nulls(cuts):
     values = 1e9 + np.random.default_rng(3).normal(size=3000)
     rows = pl.DataFrame({"g": ["a"] * 3001 + ["b"], "x": [*values, None, None]})
-    wanted = [Aggregate(name, name, "x") for name in ("count", "mean", "var", "min", "max")]
+    wanted = [Aggregate(name, name, "x") for name in ("count", "mean", "squares", "min", "max")]
     full, empty = in_pieces(rows, ["g"], wanted, cuts).sort("g").drop("g").rows()
     exact = [Fraction(value) for value in values]
     mean = sum(exact) / 3000
-    variance = sum((value - mean) ** 2 for value in exact) / 2999
-    assert full == (3000, float(mean), pytest.approx(variance, rel=1e-13), min(values), max(values))
+    squares = sum((value - mean) ** 2 for value in exact)
+    assert full == (3000, float(mean), pytest.approx(squares, rel=1e-13), min(values), max(values))
     assert empty == (0, 0, 0, 0, 0)
+
+
+def test_an_outlier_in_the_first_piece_costs_no_digits():
+    values = np.r_[500, np.full(300_000, 9.99)]
+    wanted = [Aggregate("squares", "squares", "x")]
+    found = in_pieces(pl.DataFrame({"x": values}), [], wanted, [1]).item()
+    assert found == pytest.approx((500 - 9.99) ** 2 * 300_000 / 300_001, rel=1e-12)

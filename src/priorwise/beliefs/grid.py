@@ -124,9 +124,11 @@ class Grid(CostlyMoments, Continuous):
         return where(above < below, upper, lower)
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
-        side = self._side(False)
-        ends = (side.entries_below(side.below, below * (1 + e)) for e in (-TIE, TIE))
-        return -np.subtract(*ends) > 1
+        side, (low, high) = self._side(False), self.support()
+        first, last = (side.quantile(below * (1 + e), False) for e in (-TIE, TIE))
+        level = np.subtract(*(side.entries_below(side.below, below * (1 + e)) for e in (TIE, -TIE)))
+        # Points that merely repeat are level too, but no distance apart.
+        return (level > 1) & (last - first > 1e-9 * (high - low))
 
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
         return self._side(False).surplus(x), self._side(True).surplus(-x)
@@ -139,8 +141,9 @@ class Grid(CostlyMoments, Continuous):
         (a, b, c), (fa, fb, fc) = x[1:4], f[1:4]
         # A finely tabulated hump peaks between points, where a parabola finds it.
         before, vertex, after = (_vertex(x[i : i + 3], f[i : i + 3]) for i in range(3))
-        # At a corner, the parabola on each side peaks far away.
-        corner = (abs(before - b) > 2 * (c - a)) & (abs(after - b) > 2 * (c - a))
+        # At a corner, the parabola on one side peaks far away, unless its points are too close.
+        corner = (abs(before - b) > 2 * (c - a)) & (np.minimum(a - x[0], b - a) > 1e-3 * (c - a))
+        corner |= (abs(after - b) > 2 * (c - a)) & (np.minimum(x[4] - c, c - b) > 1e-3 * (c - a))
         smooth = (a < b) & (b < c) & (np.minimum(fa, fc) > 0.9 * fb) & (f[4] < fb * (1 - TIE))
         rivals = (best & (self.points > last_axis(where(smooth, c, b)))).any(axis=-1)
         return where(smooth & ~corner, vertex, b), rivals

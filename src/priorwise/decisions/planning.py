@@ -113,7 +113,7 @@ def _planned(question: Question, members: Array, price: Array) -> tuple[Array, A
         half, most = question.half_size[members], question.evpi.ravel()[members]
         n = np.floor(np.sqrt(most * half / price) - half).clip(0, MAX_SIZE)
         n += (most * half > price * (n + half) * (n + half + 1)) & (n < MAX_SIZE)
-        return n, question.worth(members, n)[0], n < MAX_SIZE
+        return n, question.worth(members, n)[0], (n < MAX_SIZE) | (half < SLACK * MAX_SIZE)
     alike = (part[members] if shape_of(part) else part for part in question.identity())
     first, back = distinct(*alike, price) or (slice(None), slice(None))
     members, price = members[first], price[first]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from priorwise.decisions.loss import Loss
 from priorwise.decisions.perfect_information import avoidable_loss, evpi
 from priorwise.decisions.regret import Regret
 from priorwise.decisions.square import SquareLoss
-from priorwise.errors import InputError
+from priorwise.errors import InputError, PriorwiseError
 from priorwise.models import BinomialModel, CategoricalModel
 from priorwise.models.outlooks import Outlook
 from priorwise.models.preposterior import checked_size, outlook
@@ -128,7 +129,9 @@ class ChoiceOfAction(Question):
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
         if type(loss) is SquareLoss and actions is None and self.evpi.size:
             members = self.members().ravel()
-            self.half_size = outlook(self.model, members, np.ones(len(members))).equivalent_size()
+            with suppress(PriorwiseError):  # which matters only if some n above 0 is asked about
+                future = outlook(self.model, members, np.ones(len(members)))
+                self.half_size = future.equivalent_size()
 
     def identity(self) -> tuple[Any, ...]:
         return self.model.reshape(-1), self.loss

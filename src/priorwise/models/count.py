@@ -11,6 +11,7 @@ from priorwise.beliefs import BetaPrime, NegativeBinomial, Univariate
 from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
 from priorwise.beliefs.blend import Blend, Quadrature
 from priorwise.beliefs.count_blend import CountBlend
+from priorwise.beliefs.weights import frozen
 from priorwise.errors import InputError
 from priorwise.models.base import DataFacts, Method, Model, checked_method, require_totals
 from priorwise.models.dispersion import PRIOR_A, PRIOR_B, Counts, for_each_tally
@@ -90,7 +91,7 @@ class CountModel(Model):
         return size, last_axis(self.n) * size + PRIOR_A, failures
 
     def _mixed(self, kind: type["_OverSizes"], family: Univariate) -> Univariate:
-        weights = self._integrated()[1]
+        weights = frozen(self._integrated()[1])
         return kind._of(
             weights=weights, parts=(family,), shared=False, finite_moments=2.0 * (self.n > 0)
         )

@@ -4,12 +4,14 @@ from abc import abstractmethod, update_abstractmethods
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from priorwise.beliefs import Grid, Univariate
 from priorwise.beliefs.base import CostlyMoments
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.lattice import Lattice
 from priorwise.models.tabulation import CELLS, tabulated
-from priorwise.numerics.arrays import Array, Real, plain, spread
+from priorwise.numerics.arrays import Array, Real, Shape, plain, spread
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
 
@@ -95,10 +97,14 @@ class _DeferredNext(Deferred):
     size: Real
 
     def __repr__(self) -> str:
-        return f"Mixture(batch_shape={self.batch_shape})"
+        return f"Predictive(batch_shape={self.batch_shape})"
 
     def held(self) -> Any:
         return self._remember("held", lambda: self.model._averaged(self._table()[0], self.size))
+
+    def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
+        theta = DeferredGrid._of(model=self.model)._sample(size, rng)
+        return self.model._sampling(theta, self.size).sample(rng=rng)
 
     def support(self) -> tuple[Real, Real]:
         return self.model._sampling(self.model.prior.median(), self.size).support()

@@ -118,7 +118,7 @@ class Tally(Batched):
         batch, size = positions.shape[:-1], len(values)
         cells = size * int(np.prod(batch))
         _require_room_for(cells)
-        flat = positions + np.arange(0, cells, size).reshape(*batch, 1)
+        flat = positions + size * np.arange(np.prod(batch), dtype=np.intp).reshape(*batch, 1)
         return cls(values, 1.0 * np.bincount(flat.ravel(), minlength=cells).reshape(*batch, size))
 
     @classmethod

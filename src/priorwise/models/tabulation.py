@@ -12,6 +12,7 @@ from priorwise.numerics.arrays import Array, Real, any_of, last_axis, quiet
 from priorwise.numerics.checks import require
 from priorwise.numerics.lists import count_true, exp_or_zero, flatten_last_two, pick
 from priorwise.numerics.repeats import once_each
+from priorwise.numerics.summation import distinct
 
 if TYPE_CHECKING:
     from priorwise.models.one_parameter import OneParameterModel
@@ -32,7 +33,7 @@ def tabulated_in_blocks(model: "OneParameterModel") -> tuple[Grid, Real]:
         return grid.points, grid.density, log_fit
 
     points, density, log_fit = once_each(columns, model, cells=CELLS)
-    return Grid._of(points=points, density=density), log_fit
+    return Grid._of(points=frozen(points), density=frozen(density)), log_fit
 
 
 @quiet
@@ -68,7 +69,7 @@ def tabulated(model: "OneParameterModel") -> tuple[Grid, Real]:
     heights = exp_or_zero(logs)
     area = trapezoid_area(points, heights)
     heights /= last_axis(area)
-    return Grid._of(points=points, density=frozen(heights)), top + np.log(area)
+    return Grid._of(points=frozen(points), density=frozen(heights)), top + np.log(area)
 
 
 def _own_points(prior: Continuous) -> Array:
@@ -99,12 +100,16 @@ def _extended(points: Array) -> Array:
 
 
 def _closer(points: Array, kept: Array, knots: Array) -> Array:
-    """The knots, and as many points again from just before the kept ones to just after."""
+    """The knots, and the rest of the points shared among the kept cells and their neighbours."""
     size = points.shape[-1]
     first, last = kept.argmax(axis=-1), size - 1 - kept[..., ::-1].argmax(axis=-1)
     low, high = (last_axis(pick(points, end.clip(0, size - 1))) for end in (first - 1, last + 1))
-    shares = np.linspace(0, 1, size - knots.shape[-1])
-    return _merged(knots.clip(low, high), np.minimum(low + (high - low) * shares, high))
+    edges = distinct(points.clip(low, high))
+    cells = np.maximum(count_true(edges < high), 1)[:, None]
+    place = cells * np.linspace(0, 1, size - knots.shape[-1])
+    cell = np.minimum(place.astype(np.intp), cells - 1)
+    start, end = (np.take_along_axis(edges, cell + i, axis=-1) for i in (0, 1))
+    return _merged(knots.clip(low, high), np.minimum(start + (end - start) * (place - cell), end))
 
 
 def _divided(points: Array, cells: int) -> Array:

@@ -112,7 +112,8 @@ class Batched:
         """Whether both are of one class, which holds nothing but a few numbers a member."""
         held = self.__dict__.keys() - {"_memo"}
         simple = held == self._fields.keys() and not any(self._fields.values())
-        return type(other) is type(self) and simple
+        nested = any(isinstance(self.__dict__[name], Batched) for name in held)
+        return type(other) is type(self) and simple and not nested
 
     @classmethod
     def stack(cls, members: Sequence[Self]) -> Self:

@@ -14,7 +14,7 @@ from priorwise.errors import InputError
 from priorwise.tables import limits, rules
 from priorwise.tables.catalogue import Entry
 from priorwise.tables.columns import Columns
-from priorwise.tables.grouping import Aggregation, aggregated
+from priorwise.tables.grouping import Aggregation
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.frames import is_plain_type, to_polars
 from priorwise.tables.reading.header import find_column
@@ -71,23 +71,18 @@ class Pass:
 
     def run(self) -> Statistics:
         """The statistics, with labels as they were read."""
-        pieces: Iterator[Frame] = map(self._audited, self.prepared())
-        reduction = self._reduction()
+        audited = map(self._audited, self.prepared())
+        first = next(audited)
+        pieces, in_memory = itertools.chain([first], audited), isinstance(first, nw.DataFrame)
+        reduction = self._reduction(in_memory)
         if reduction is None:
             return self._joined([self._sample(rows) for rows in pieces])
-        first = next(pieces)
-        pieces = itertools.chain([first], pieces)
-        if isinstance(first, nw.DataFrame) and not reduction.needs_all_rows:
-            return self._streamed(pieces, reduction)
-        parts: list[Statistics] = []
-        for rows in pieces:
-            parts.append(self._statistics(self._reduced(rows, reduction)))
-            # Merging only when the rest have grown as long as the first keeps the work linear.
-            if sum(part.table.height for part in parts[1:]) >= parts[0].table.height:
-                parts = [self._joined(parts)]
-        return self._joined(parts)
+        reduced = (
+            self._streamed(pieces, reduction) if in_memory else self._queried(first, reduction)
+        )
+        return self._joined([self._statistics(reduced)])
 
-    def _streamed(self, pieces: Iterator[Frame], reduction: Reduction) -> Statistics:
+    def _streamed(self, pieces: Iterator[Frame], reduction: Reduction) -> pl.DataFrame:
         aggregation = Aggregation([*self.columns.keys, *reduction.also_by], reduction.per_group)
         checked = 0
         for count, rows in enumerate(pieces):
@@ -95,7 +90,7 @@ class Pass:
                 self._refuse_unfit(aggregation.groups.table())
                 checked = aggregation.groups.size
             aggregation.add(reduction.row_work(rows).to_native())
-        return self._joined([self._statistics(aggregation.table())])
+        return aggregation.table()
 
     def label_error(self, label: object, fault: str) -> CellError:
         """The error for the first row whose outcome is ``label``."""
@@ -191,11 +186,13 @@ class Pass:
             self.progress(self.source.name, self.rows)
         return nw.from_native(table)
 
-    def _reduction(self) -> Reduction | None:
+    def _reduction(self, in_memory: bool) -> Reduction | None:
         """None for draws, which are all kept."""
         kind, weighted = self.entry.kind, "weight" in self._readers
         if kind is Moments:
-            return Moments.reduction(weighted, self.columns.keys or [_EVERYTHING])
+            return Moments.reduction(
+                weighted, None if in_memory else self.columns.keys or [_EVERYTHING]
+            )
         if kind is Sums and self.entry.outcomes == "numbers":
             return Sums.reduction(self.entry.terms, weighted)
         return None if kind is Sample else Tally.reduction(weighted)
@@ -206,13 +203,11 @@ class Pass:
         is_sums = self.entry.kind is Sums and self.entry.outcomes == "numbers"
         return (Sums if is_sums else Tally)(reduced, self.columns.keys)
 
-    def _reduced(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
+    def _queried(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
         labelled = [*self.columns.keys, *reduction.also_by]
         if not labelled:
             rows = rows.with_columns(nw.lit(0, nw.Int8).alias(_EVERYTHING))
         rows = reduction.row_work(rows)
-        if isinstance(table := rows.to_native(), pl.DataFrame):
-            return aggregated(table, labelled, reduction.per_group)
         per_group = [aggregate.expression for aggregate in reduction.per_group]
         flags = [name for name in _AUDIT if name in rows.columns]
         per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]

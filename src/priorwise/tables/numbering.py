@@ -51,7 +51,7 @@ def _hashes(labels: pl.DataFrame) -> list[Array]:
 
 def _by_position(labels: pl.DataFrame) -> tuple[Array, Array] | None:
     """Integers that lie close together name cells of a table, which keeps them in order."""
-    if not any(map(_is_integer, labels)):
+    if pl.Object in labels.dtypes or not any(map(_is_integer, labels)):
         return None
     cell, cells = np.zeros(0, np.intp), 1
     for column in labels:

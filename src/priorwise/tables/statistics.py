@@ -7,20 +7,16 @@ written once, and run by the source's engine. Merges work on the results, in mem
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from priorwise.numerics.arrays import Array, quiet
 from priorwise.tables.grouping import Aggregate, aggregated
-from priorwise.tables.numbering import Groups
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.source import Frame
 
 OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
-_SPREAD: tuple[Literal["count", "mean", "var"], ...] = ("count", "mean", "var")
 
 
 @dataclass(frozen=True)
@@ -30,8 +26,6 @@ class Reduction:
     per_row: Sequence[Mapping[str, nw.Expr]]
     per_group: Sequence[Aggregate]
     also_by: tuple[str, ...] = ()
-    needs_all_rows: bool = False
-    """Whether a step looks at a row's whole group, so that pieces must be reduced apart."""
 
     def row_work(self, rows: Frame) -> Frame:
         for step in self.per_row:
@@ -94,64 +88,64 @@ class Moments(Statistics):
     COLUMNS = ("zeros", "count", "mean", "squares", "low", "high")
 
     @staticmethod
-    def reduction(weighted: bool, by: Sequence[str]) -> Reduction:
-        other, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
-        zero = (OUTCOME == 0).cast(nw.Float64)
+    def reduction(weighted: bool, by: Sequence[str] | None) -> Reduction:
+        """``by`` names the groups in a database, and is None for rows in memory."""
+        counted, zero = OUTCOME != 0, (OUTCOME == 0).cast(nw.Float64)
         common = [
             Aggregate("zeros", "sum", "zeros"),
             Aggregate("low", "min", "other"),
             Aggregate("high", "max", "other"),
         ]
-        if not weighted:
-            spread = [Aggregate(name, name, "other") for name in _SPREAD]
-            return Reduction(
-                [{"other": nw.when(OUTCOME != 0).then(OUTCOME), "zeros": zero}], common + spread
-            )
-        # No engine has a weighted variance, so each row is first given its group's mean.
-        counted = (OUTCOME != 0) & (WEIGHT > 0)
+        if weighted:
+            counted, zero = counted & (WEIGHT > 0), zero * WEIGHT
         steps: list[Mapping[str, nw.Expr]] = [
-            {"other": nw.when(counted).then(OUTCOME), "count": nw.when(counted).then(WEIGHT)},
-            {"zeros": zero * WEIGHT, "moment": other * count},
+            {"other": nw.when(counted).then(OUTCOME), "zeros": zero}
+        ]
+        if by is None:
+            return Reduction(steps, common + _spread("other", "weight" if weighted else ""))
+        if not weighted:
+            return Reduction(steps, common + _spread("other", last="variance"))
+        # No database has a weighted variance, so each row is first given its group's mean.
+        other, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
+        steps += [
+            {"count": nw.when(counted).then(WEIGHT)},
+            {"moment": other * count},
             {"mean": nw.col("moment").sum().over(*by) / count.sum().over(*by)},
             {"squares": count * (other - mean) * (other - mean)},
         ]
         sums = [Aggregate(name, "sum", name) for name in ("count", "squares")]
-        return Reduction(
-            steps, [*common, *sums, Aggregate("mean", "max", "mean")], needs_all_rows=True
-        )
+        return Reduction(steps, [*common, *sums, Aggregate("mean", "max", "mean")])
 
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
         found = {column.name: column.to_numpy() for column in table if column.name not in keys}
-        if "var" in found:
-            found["squares"] = found.pop("var") * np.maximum(found["count"] - 1, 0)
-        return cls(pl.DataFrame({key: table[key] for key in keys} | _settled(**found)), keys)
+        if "variance" in found:
+            found["squares"] = found["variance"] * np.maximum(found["count"] - 1, 0)
+        # Rounding must not give equal values a spread.
+        low, high = found["low"], found["high"]
+        found["mean"] = np.minimum(np.maximum(found["mean"], low), high)
+        found["squares"] = (found["squares"] + found.get("within", 0.0)) * (low < high)
+        columns = {key: table[key] for key in keys} | {name: found[name] for name in cls.COLUMNS}
+        return cls(pl.DataFrame(columns), keys)
 
-    @quiet
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
-        groups = Groups(self.keys)
-        group = groups.numbers(rows)
+        wanted = [
+            Aggregate("zeros", "sum", "zeros"),
+            Aggregate("within", "sum", "squares"),
+            Aggregate("low", "min", "low"),
+            Aggregate("high", "max", "high"),
+            *_spread("mean", "count"),
+        ]
+        seen = rows.with_columns(pl.when(pl.col("count") > 0).then(pl.col("mean", "low", "high")))
+        return self.from_reduced(aggregated(seen, self.keys, wanted), self.keys).table
 
-        def summed(values: Array) -> Array:
-            return np.bincount(group, values, groups.size).astype(float, copy=False)
 
-        def extreme(better: np.ufunc, values: Array) -> Array:
-            found = np.full(groups.size, np.nan)
-            better.at(found, group[count > 0], values[count > 0])
-            return np.asarray(np.nan_to_num(found))
-
-        zeros, count, mean, squares, low, high = (rows[name].to_numpy() for name in self.COLUMNS)
-        total = summed(count)
-        centre = summed(count * mean) / np.where(total > 0, total, 1)
-        merged = _settled(
-            zeros=summed(zeros),
-            count=total,
-            mean=centre,
-            squares=summed(squares + count * np.square(mean - centre.take(group))),
-            low=extreme(np.fmin, low),
-            high=extreme(np.fmax, high),
-        )
-        return groups.table(**merged)
+def _spread(of: str, weights: str = "", last: str = "squares") -> list[Aggregate]:
+    return [
+        Aggregate("count", "count", of, weights),
+        Aggregate("mean", "mean", of, weights),
+        Aggregate(last, "squares", of, weights),
+    ]
 
 
 class Tally(Statistics):
@@ -179,11 +173,3 @@ class Sample(Tally):
 
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows
-
-
-def _settled(**moments: Array) -> dict[str, Array]:
-    """The moments in their order. Rounding must not give equal values a spread."""
-    low, high = moments["low"], moments["high"]
-    moments["mean"] = np.minimum(np.maximum(moments["mean"], low), high)
-    moments["squares"] = moments["squares"] * (low < high)
-    return {name: moments[name] for name in Moments.COLUMNS}

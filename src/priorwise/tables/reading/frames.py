@@ -33,7 +33,7 @@ def read_frame(native: Any) -> Source:
         if any(names[name] != name for name in wanted):
             table = table.rename({names[name]: name for name in wanted})
         table = nw.maybe_reset_index(table)
-        if len(table) <= source.FRAME_ROWS:
+        if len(table) <= source.FRAME_ROWS or not _slices_agree(table):
             yield table.with_row_index(ROW)
             return
         for start in range(0, len(table), source.FRAME_ROWS):
@@ -45,6 +45,14 @@ def read_frame(native: Any) -> Source:
         or mentions_a_total(str([*frame.head(2).rows(), *frame.tail(3).rows()]))
     )
     return Source(_NAME, list(names), pieces, check_totals=check_totals)
+
+
+def _slices_agree(table: nw.DataFrame[Any]) -> bool:
+    """Whether each slice will have the same types in Polars, whatever its values."""
+    if not table.implementation.is_pandas_like():
+        return True
+    holds_objects = any(dtype.type is np.object_ for dtype in table.to_native().dtypes)
+    return not holds_objects and all(map(is_plain_type, table.collect_schema().values()))
 
 
 def read_lazy(rows: pl.LazyFrame, name: str, first_row: int, check_totals: bool = False) -> Source:
@@ -109,6 +117,11 @@ def _from_pandas(column: nw.Series[Any]) -> pl.Series:
     native = column.to_native()
     if isinstance(native.dtype, np.dtype) and native.dtype.kind in "biuf":
         return pl.Series(column.name, native.to_numpy(), nan_to_null=True)
+    if hasattr(native.dtype, "numpy_dtype") and native.dtype.numpy_dtype.kind in "biuf":
+        values = native.to_numpy(
+            native.dtype.numpy_dtype, na_value=native.dtype.numpy_dtype.type(0)
+        )
+        return pl.Series(column.name, values).set(pl.Series(native.isna().to_numpy()), None)
     if column.dtype == nw.String and getattr(native.dtype, "storage", "") == "pyarrow":
         return pl.Series(column.name, native)
     try:

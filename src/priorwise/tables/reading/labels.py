@@ -31,7 +31,7 @@ SPREADSHEET_ERROR = r"^#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR
 def tidied(labels: pl.Series) -> pl.Series:
     """The labels without outer spaces, in one Unicode form, and null where empty."""
     if labels.dtype.is_float():
-        return labels.fill_nan(None)
+        return labels.fill_nan(None).replace(0.0, 0.0)  # which makes −0 into 0
     if labels.dtype in (pl.Categorical, pl.Enum, pl.Null):
         labels = labels.cast(pl.String)
     if labels.dtype != pl.String or not labels.str.contains(r"^ | $|^$|[^ -~]").any():
