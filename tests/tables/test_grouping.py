@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from priorwise.numerics import repeats
+from priorwise.tables import grouping
 from priorwise.tables.grouping import Aggregate, Aggregation, aggregated
 
 SPELLINGS = ["7", "007", "+7", "0", "00", "-0", "-7", "7 ", "٧", "9" * 18, "9" * 19, "0" + "9" * 18]
@@ -29,6 +30,11 @@ LABELS = {
     **{f"7 and {other!r}": ["7", "1", other] for other in SPELLINGS[1:]},
     "long numbers": SPELLINGS[-3:],
 }
+
+
+@pytest.fixture(autouse=True)
+def _reduce_each_piece_apart(monkeypatch):
+    monkeypatch.setattr(grouping, "_ROWS_A_GROUP", 0)
 
 
 def drawn(labels, seed, rows=20_000):

@@ -15,6 +15,7 @@ from priorwise.tables.numbering import Groups
 Function = Literal["sum", "count", "len", "mean", "squares", "min", "max"]
 
 _THREADED_ROWS = 100_000
+_ROWS_A_GROUP = 8  # with fewer, the work on the groups would outgrow the work on the rows
 _MOMENTS = {"count", "mean", "squares"}
 _BETTER = {"min": np.minimum, "max": np.maximum}
 _START = {"min": np.inf, "max": -np.inf}
@@ -51,24 +52,28 @@ class Aggregation:
             source: _Column({each.function for each in wanted if each[2:] == source})
             for source in dict.fromkeys(each[2:] for each in wanted)
         }
+        self._waiting: list[tuple[Array, pl.DataFrame]] = []
+
+    def add(self, rows: pl.DataFrame) -> None:
+        used = {name for source in self._columns for name in source if name}
+        self._waiting.append((self.groups.numbers(rows), pl.DataFrame([rows[n] for n in used])))
+        if sum(len(group) for group, _ in self._waiting) >= _ROWS_A_GROUP * self.groups.size:
+            self._reduce_waiting()
 
     @quiet
-    def add(self, rows: pl.DataFrame) -> None:
-        group, size = self.groups.numbers(rows), self.groups.size
-        touched: Any = slice(size)
-        if size > 3 * len(group):  # work on all the groups would outgrow the work on the rows
-            touched, group = np.unique(group, return_inverse=True)
-            size = len(touched)
+    def _reduce_waiting(self) -> None:
+        numbers, tables = zip(*self._waiting, strict=True)
+        group = np.concatenate(numbers) if len(numbers) > 1 else numbers[0]
+        rows, self._waiting = pl.concat(tables), []
         for names, column in self._columns.items():
-            column.make_room(self.groups.size)
-            column.add(touched, _Piece.of(group, size, *(rows[name] for name in names if name)))
+            column.add(_Piece.of(group, self.groups.size, *(rows[name] for name in names if name)))
 
     def table(self) -> pl.DataFrame:
         """A row for each group, with its labels. One with no numbers has 0 in every column."""
-        size = self.groups.size
-        return self.groups.table(
-            **{a.name: self._columns[a[2:]].result(a.function, size) for a in self.wanted}
-        )
+        if self._waiting:
+            self._reduce_waiting()
+        found = {each.name: self._columns[each[2:]].result(each.function) for each in self.wanted}
+        return self.groups.table(**found)
 
 
 def aggregated(
@@ -109,7 +114,13 @@ class _Piece(NamedTuple):
             return [np.bincount(self.group[rows], term, self.size) for term in terms(rows)]
 
         blocks = run_all(block, range(0, max(len(self.group), 1), length), self.is_long)
-        return [sum(rest, first) for first, *rest in zip(*blocks, strict=True)]
+        return [
+            sum(rest, first.astype(float, copy=False)) for first, *rest in zip(*blocks, strict=True)
+        ]
+
+    def total(self) -> Array:
+        """The sum of the values or, with none, the number of rows."""
+        return self.sums(lambda rows: [None if self.values is None else self.values[rows]])[0]
 
     def moments(self) -> tuple[Array, Array, Array, Array]:
         """The count, the mean as a rough one and the rest, and the centred sum of squares."""
@@ -143,44 +154,38 @@ class _Column:
     """The ``functions`` of one column so far, for each group."""
 
     def __init__(self, functions: set[str]) -> None:
-        names = {*functions, *_MOMENTS, "origin"} if functions & _MOMENTS else functions
-        self.held = {name: np.zeros(0) for name in names}
-        self.is_empty = True
+        self.functions = functions
+        self.held: dict[str, Array] = {}
 
-    def make_room(self, groups: int) -> None:
-        for name, old in self.held.items():
-            if len(old) < groups:
-                self.held[name] = np.full(max(groups, 2 * len(old)), _START.get(name, 0.0))
-                self.held[name][: len(old)] = old
+    def add(self, piece: _Piece) -> None:
+        found = {name: piece.total() for name in self.functions & {"sum", "len"}}
+        sides = [side for side in _BETTER if side in self.functions]
+        found |= zip(sides, run_all(piece.extreme, sides, piece.is_long), strict=True)
+        if self.functions & _MOMENTS:
+            found |= zip(("count", "origin", "mean", "squares"), piece.moments(), strict=True)
+        if self.held:
+            known = len(next(iter(self.held.values())))
+            _merge_into({name: values[:known] for name, values in found.items()}, self.held)
+        self.held = found
 
-    def add(self, touched: Any, piece: _Piece) -> None:
-        """``touched`` picks out the groups that the piece numbers."""
-        held = self.held
-        for name in held.keys() & {"sum", "len"}:
-            held[name][touched] += piece.sums(
-                lambda rows: [None if piece.values is None else piece.values[rows]]
-            )[0]
-        sides = [side for side in _BETTER if side in held]
-        for side, found in zip(sides, run_all(piece.extreme, sides, piece.is_long), strict=True):
-            held[side][touched] = _BETTER[side](held[side][touched], found)
-        if "mean" in held:
-            self._merge_moments(touched, piece)
-        self.is_empty = False
-
-    def _merge_moments(self, touched: Any, piece: _Piece) -> None:
-        """A mean is held as a distance from the group's first, so that merges keep its digits."""
-        held, (count, origin, mean, squares) = self.held, piece.moments()
-        if not self.is_empty:
-            before = Moments(weight=held["count"][touched], mean=held["mean"][touched])
-            rough, origin = origin, np.where(before.weight > 0, held["origin"][touched], origin)
-            merged = before + Moments(weight=count, mean=rough - origin + mean, squares=squares)
-            count, mean, squares = merged.weight, merged.mean, merged.squares
-        held["count"][touched], held["origin"][touched], held["mean"][touched] = count, origin, mean
-        held["squares"][touched] += squares
-
-    def result(self, function: str, groups: int) -> Array:
-        self.make_room(groups)
-        found = self.held[function][:groups]
+    def result(self, function: str) -> Array:
+        found = self.held[function]
         if function == "mean":
-            return found + self.held["origin"][:groups]
+            return np.asarray(found + self.held["origin"])
         return np.where(found == _START[function], 0.0, found) if function in _START else found
+
+
+def _merge_into(new: dict[str, Array], old: dict[str, Array]) -> None:
+    for name in new.keys() & {"sum", "len", *_BETTER}:
+        _BETTER.get(name, np.add)(new[name], old[name], out=new[name])
+    if "mean" not in new:
+        return
+    # A mean is a distance from an origin among the values, so that merging keeps its digits.
+    origin = np.where(old["count"] > new["count"], old["origin"], new["origin"])
+    first, second = (
+        Moments(0.0, part["count"], part["origin"] - origin + part["mean"], part["squares"])
+        for part in (old, new)
+    )
+    both = first + second
+    new["count"][:], new["mean"][:], new["squares"][:] = both.weight, both.mean, both.squares
+    new["origin"][:] = origin
