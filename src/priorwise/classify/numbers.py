@@ -42,16 +42,16 @@ class NumberStatistics:
         if not origins:
             return self
         earlier = np.pad(self.sketch.rows, [(0, 0), (0, len(new))], constant_values=np.nan)
-        step = max(8 * BLOCK_CELLS // len(origins), 32 * len(origins))
-        parts = {-1: replace(self.sketch, rows=earlier)}
+        step = max(24 * BLOCK_CELLS // len(origins), 32 * len(origins))
 
-        def condense(start: int) -> None:
+        def condense(start: int) -> Sketch:
             rows = slice(start, start + step)
             values = np.ascontiguousarray(measured(columns, origins, rows).T)
-            parts[start] = Sketch(values, np.ones(len(values)), causes[rows]).condensed()
+            return Sketch(values, np.ones(len(values)), causes[rows]).condensed()
 
-        run_all(condense, range(0, len(causes), step), threads=True)
-        return type(self)(origins, Sketch.joined([parts[i] for i in sorted(parts)]).condensed())
+        parts = run_all(condense, range(0, len(causes), step), threads=True)
+        joined = Sketch.joined([replace(self.sketch, rows=earlier), *parts])
+        return type(self)(origins, joined.condensed())
 
 
 @dataclass(frozen=True)

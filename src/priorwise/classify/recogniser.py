@@ -178,7 +178,7 @@ class Recogniser:
             {n: features.as_numbers(columns[n], n) for n in evidence.origins} if evidence else {}
         )
         labels = self._label_evidence(columns, method)
-        step = max(2 * BLOCK_CELLS // max(len(numbers), len(prior) // 4, 4), 256)
+        step = max(6 * BLOCK_CELLS // max(len(numbers), len(prior) // 4, 4), 256)
         log_p, p = np.empty((len(prior), size)), np.empty((len(prior), size))
 
         def fill(start: int) -> None:

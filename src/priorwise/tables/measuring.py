@@ -143,11 +143,18 @@ def _holds_numbers(source: Source, column: str) -> bool:
         text = nw.col("cell").str.strip_chars().str.to_lowercase()
         filled = as_text(cells, "cell").drop_nulls().head(10 * _SAMPLE)
         sample = filled.filter(~text.is_in(labels.MISSING)).head(_SAMPLE)
+        if isinstance(sample, nw.DataFrame) and _are_words(to_polars(sample)["cell"]):
+            return False
         flags = sample.with_columns(number=looks_numeric(text).cast(nw.Int64))
         numbers, size = to_polars(flags.select(nw.col("number").sum(), nw.len())).row(0)
         if size:
             return bool(2 * numbers >= size)
     return True
+
+
+def _are_words(cells: pl.Series) -> bool:
+    """A quick look, which spares compiling the patterns of numbers."""
+    return len(cells) > 0 and cells.str.contains("^[A-Za-z ]+$").all()
 
 
 def _interpreted(
