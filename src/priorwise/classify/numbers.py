@@ -42,7 +42,7 @@ class NumberStatistics:
         if not origins:
             return self
         earlier = np.pad(self.sketch.rows, [(0, 0), (0, len(new))], constant_values=np.nan)
-        step = max(24 * BLOCK_CELLS // len(origins), 32 * len(origins))
+        step = max(8 * BLOCK_CELLS // len(origins), 32 * len(origins))
 
         def condense(start: int) -> Sketch:
             rows = slice(start, start + step)
