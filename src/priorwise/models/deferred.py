@@ -45,10 +45,8 @@ def _forwarding(*formulas: str) -> Callable[[type], Any]:
 class Deferred(CostlyMoments):
     """A belief that follows from a ``model`` with a tabulated posterior."""
 
-    _costly, _cells = True, CELLS / 2
+    is_deferred, _costly, _cells = True, True, CELLS / 2
     model: "OneParameterModel"
-
-    is_deferred = True
 
     @abstractmethod
     def held(self) -> Any: ...

@@ -34,6 +34,10 @@ class Aggregate(NamedTuple):
     weights: str = ""
 
     @property
+    def source(self) -> tuple[str, str]:
+        return self.of, self.weights
+
+    @property
     def expression(self) -> nw.Expr:
         """The same for a database, which for "squares" gives the variance."""
         if self.function == "len":
@@ -49,8 +53,8 @@ class Aggregation:
     def __init__(self, keys: Sequence[str], wanted: Sequence[Aggregate]) -> None:
         self.groups, self.wanted = Groups(keys), wanted
         self._columns = {
-            source: _Column({each.function for each in wanted if each[2:] == source})
-            for source in dict.fromkeys(each[2:] for each in wanted)
+            source: _Column({each.function for each in wanted if each.source == source})
+            for source in dict.fromkeys(each.source for each in wanted)
         }
         self._waiting: list[tuple[Array, pl.DataFrame]] = []
 
@@ -72,7 +76,9 @@ class Aggregation:
         """A row for each group, with its labels. One with no numbers has 0 in every column."""
         if self._waiting:
             self._reduce_waiting()
-        found = {each.name: self._columns[each[2:]].result(each.function) for each in self.wanted}
+        found = {
+            each.name: self._columns[each.source].result(each.function) for each in self.wanted
+        }
         return self.groups.table(**found)
 
 
