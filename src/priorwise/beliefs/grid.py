@@ -1,6 +1,6 @@
 """A continuous density given as a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ from priorwise.numerics.arrays import (
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers, require
 from priorwise.numerics.lists import pick
+from priorwise.numerics.minima import step_to_vertex
 from priorwise.numerics.quadrature import integrate
 
 
@@ -140,7 +141,9 @@ class Grid(CostlyMoments, Continuous):
         x, f = ([pick(table, i) for i in near] for table in (self.points, self.density))
         (a, b, c), (fa, fb, fc) = x[1:4], f[1:4]
         # A finely tabulated hump peaks between points, where a parabola finds it.
-        before, vertex, after = (_vertex(x[i : i + 3], f[i : i + 3]) for i in range(3))
+        before, vertex, after = (
+            x[i + 1] + step_to_vertex(x[i : i + 3], f[i : i + 3]) for i in range(3)
+        )
         # At a corner, the parabola on one side peaks far away, unless its points are too close.
         corner = (abs(before - b) > 2 * (c - a)) & (np.minimum(a - x[0], b - a) > 1e-3 * (c - a))
         corner |= (abs(after - b) > 2 * (c - a)) & (np.minimum(x[4] - c, c - b) > 1e-3 * (c - a))
@@ -186,13 +189,6 @@ class Grid(CostlyMoments, Continuous):
             return integrate(integrand, points, tolerance).reshape(shape)
 
         return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
-
-
-def _vertex(x: Sequence[Real], heights: Sequence[Real]) -> Real:
-    """Where the parabola through three points is level."""
-    (a, b, c), (fa, fb, fc) = x, heights
-    rise, fall = (b - a) * (fb - fc), (c - b) * (fb - fa)
-    return b + 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
 
 
 def trapezoid_area(points: Array, heights: Array) -> Real:

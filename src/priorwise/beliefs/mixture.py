@@ -80,7 +80,7 @@ class Mixture(Univariate):
         """One belief with components on its last axis or, if their families differ, a list."""
         if len(self.parts) == 1:
             return self.parts[0]
-        return [one for part in self.parts for one in singly(part)]
+        return [one for part in self.parts for one in part._singly()]
 
     def arguments(self) -> dict[str, Any]:
         return {
@@ -126,7 +126,7 @@ class Mixture(Univariate):
         def ask(part: Univariate) -> Real:
             if not are_few(part, self.batch_shape):
                 return part._apply(formula, *wide)
-            return side_by_side([one._apply(formula, *args) for one in singly(part)])
+            return side_by_side([one._apply(formula, *args) for one in part._singly()])
 
         return self._joined([ask(part) for part in self.parts])
 
@@ -345,11 +345,6 @@ class CountMixture(Mixture, Lattice):
 def are_few(part: Univariate, batch: Shape) -> bool:
     """Whether components are sooner asked one at a time, as long lists of members."""
     return part.batch_shape[-1] <= FEW_COMPONENTS and math.prod(batch) >= LONG_BATCH
-
-
-def singly(part: Univariate) -> Iterator[Univariate]:
-    """Each of the components on a part's last axis."""
-    return (part[..., j] for j in range(part.batch_shape[-1]))
 
 
 def mix(parts: Sequence[Univariate], weights: Array, shared: bool = False) -> Univariate:

@@ -12,7 +12,6 @@ import numpy as np
 from priorwise.beliefs import Beta, BetaPrime, Draws, Gamma, Normal, StudentT, Univariate
 from priorwise.beliefs.atoms import ROUNDING, Atoms
 from priorwise.beliefs.lattice import Lattice
-from priorwise.beliefs.mixture import singly
 from priorwise.decisions import arms as lineup
 from priorwise.decisions.poles import Poles
 from priorwise.errors import InputError
@@ -85,9 +84,8 @@ def _of_densities(arms: Univariate, costs: Array, side: float) -> Outcome:
     if quick.any():
         wins[quick], losses[quick] = _of_densities(arms[quick], costs[quick], side)
     slow = np.flatnonzero(~quick)
-    few = costs.shape[1] <= FEW_ARMS
-    repeats = distinct(*singly(arms[slow]), *costs[slow].T) if few else None
-    first, back = repeats or (slice(None), slice(None))
+    alike = (*arms[slow]._singly(), *costs[slow].T) if costs.shape[1] <= FEW_ARMS else ()
+    first, back = distinct(*alike)
     found = _in_blocks(_from_cdfs, arms[slow[first]], costs[slow[first]], side, 50 + arms._cells)
     wins[slow], losses[slow] = (part[back] for part in found)
     return wins, losses

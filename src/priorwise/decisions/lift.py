@@ -66,7 +66,7 @@ def against_control(
     meant = pairs[:, 1].ccdf(0) >= SURELY_POSITIVE
     if meant.any():
         pairs = pairs[meant]
-        first, back = distinct(pairs[:, 0], pairs[:, 1]) or (slice(None), slice(None))
+        first, back = distinct(pairs[:, 0], pairs[:, 1])
         ratios = _ratios(pairs[first], np.array([0.5, tail, 1 - tail]))[back]
         columns[1:, row[meant], arm[meant]] = ratios.T - 1
     return Contrast(*columns.reshape(4, *shape))

@@ -115,7 +115,7 @@ def _planned(question: Question, members: Array, price: Array) -> tuple[Array, A
         n += (most * half > price * (n + half) * (n + half + 1)) & (n < MAX_SIZE)
         return n, question.worth(members, n)[0], (n < MAX_SIZE) | (half < SLACK * MAX_SIZE)
     alike = (part[members] if shape_of(part) else part for part in question.identity())
-    first, back = distinct(*alike, price) or (slice(None), slice(None))
+    first, back = distinct(*alike, price)
     members, price = members[first], price[first]
     n, worth, bounded = np.empty(len(price)), np.zeros(len(price)), np.empty(len(price), bool)
     for start in range(0, len(price), SEARCHED_AT_ONCE):

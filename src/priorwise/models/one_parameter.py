@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete, Draws, Grid, Mixture, Univariate, as_belief
 from priorwise.beliefs.continuous import Continuous
-from priorwise.beliefs.mixture import are_few, mix, singly
+from priorwise.beliefs.mixture import are_few, mix
 from priorwise.errors import InputError
 from priorwise.models import deferred
 from priorwise.models.base import Method, Model, checked_method
@@ -209,7 +209,7 @@ class OneParameterModel(Model):
         data = self.under(None)
         if not (self._is_conjugate(part) and are_few(part, self.batch_shape)):
             return data[..., None].under(part)._weigh()
-        each, fits = zip(*(data.under(one)._weigh() for one in singly(part)), strict=True)
+        each, fits = zip(*(data.under(one)._weigh() for one in part._singly()), strict=True)
         return type(each[0]).stack(each), side_by_side(fits)
 
     def _maximum_likelihood(self) -> Real:

@@ -26,7 +26,6 @@ T = TypeVar("T")
 
 def quiet(function: Callable[P, T]) -> Callable[P, T]:
     """Silence NumPy inside a formula that reaches its limits through inf and 0."""
-
     return np.errstate(all="ignore")(function)
 
 

@@ -93,6 +93,10 @@ class Batched:
         """The batch with a new last axis, to pair each member with many points."""
         return self[..., None] if self.batch_shape else self
 
+    def _singly(self) -> Iterator[Self]:
+        """Each place on the last batch axis in turn."""
+        return (self[..., j] for j in range(self.batch_shape[-1]))
+
     def reshape(self, shape: int | Shape) -> Self:
         """The same members in another batch shape."""
         batch = np.broadcast_to(False, self.batch_shape).reshape(shape).shape

@@ -1,6 +1,6 @@
 """The global minimum of many functions at once: scan, then descend the best valleys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,13 @@ def _lowest(points: Array, depths: Array, tie: float, spacing: Array) -> tuple[A
     return point, pick(depths, choice), (level & elsewhere).any(axis=1)
 
 
+def step_to_vertex(points: Sequence[Real], heights: Sequence[Real]) -> Real:
+    """How far from the middle of three points the parabola through them is level."""
+    (a, b, c), (fa, fb, fc) = points, heights
+    rise, fall = (b - a) * (fc - fb), (c - b) * (fa - fb)
+    return 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
+
+
 def _descend(
     objective: Callable[..., Array],
     points: tuple[Array, Array, Array],
@@ -102,8 +109,7 @@ def _descend(
 
     def narrow(steps: int, near: Array, *state: Any) -> Array:
         a, b, c, fa, fb, fc, *args = state
-        rise, fall = (b - a) * (fc - fb), (c - b) * (fa - fb)
-        step = 0.5 * ((c - b) * fall - (b - a) * rise) / (rise + fall)
+        step = step_to_vertex((a, b, c), (fa, fb, fc))
         room = np.where(c - b > b - a, c - b, a - b)
         usable = (b + step > a) & (b + step < c)
         settled = usable & (abs(step) < near)

@@ -112,7 +112,7 @@ def _few_repeat(columns: Sequence[Array]) -> bool:
 
 def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """`blockwise` for a costly formula: members that repeat are solved only once."""
-    if (found := distinct(*args)) is None:
+    if (found := _repeats(args)) is None:
         return blockwise(formula, *args, **options)
     first, back = found
     kinds = [arg.reshape(-1)[first] if shape_of(arg) else arg for arg in args]
@@ -124,8 +124,12 @@ def once_each(formula: Callable[..., Any], *args: Any, **options: Any) -> Any:
     return tuple(p[back] for p in result) if isinstance(result, tuple) else result[back]
 
 
-def distinct(*args: Any) -> tuple[Array, Array] | None:
-    """One flat position for each distinct member, and the way back; None if few repeat."""
+def distinct(*lists: Any) -> tuple[Any, Any]:
+    """An index that picks each distinct member once, or all if few repeat, and the way back."""
+    return _repeats(lists) or (slice(None), slice(None))
+
+
+def _repeats(args: Sequence[Any]) -> tuple[Array, Array] | None:
     shapes = set(map(shape_of, args)) - {()}
     columns = _comparable(args, *shapes) if len(shapes) == 1 else []
     if not columns or _few_repeat(columns):

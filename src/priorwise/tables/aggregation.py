@@ -74,13 +74,12 @@ class Pass:
         audited = map(self._audited, self.prepared())
         first = next(audited)
         pieces, in_memory = itertools.chain([first], audited), isinstance(first, nw.DataFrame)
-        reduction = self._reduction(in_memory)
-        if reduction is None:
+        if self._kind is Sample:
             return self._joined([self._sample(rows) for rows in pieces])
-        reduced = (
-            self._streamed(pieces, reduction) if in_memory else self._queried(first, reduction)
-        )
-        return self._joined([self._statistics(reduced)])
+        reduction = self._reduction(in_memory)
+        table = self._streamed(pieces, reduction) if in_memory else self._queried(first, reduction)
+        of_table = Moments.from_reduced if self._kind is Moments else self._kind
+        return self._joined([of_table(table, self.columns.keys)])
 
     def _streamed(self, pieces: Iterator[Frame], reduction: Reduction) -> pl.DataFrame:
         aggregation = Aggregation([*self.columns.keys, *reduction.also_by], reduction.per_group)
@@ -186,22 +185,20 @@ class Pass:
             self.progress(self.source.name, self.rows)
         return nw.from_native(table)
 
-    def _reduction(self, in_memory: bool) -> Reduction | None:
-        """None for draws, which are all kept."""
-        kind, weighted = self.entry.kind, "weight" in self._readers
-        if kind is Moments:
-            return Moments.reduction(
-                weighted, None if in_memory else self.columns.keys or [_EVERYTHING]
-            )
-        if kind is Sums and self.entry.outcomes == "numbers":
-            return Sums.reduction(self.entry.terms, weighted)
-        return None if kind is Sample else Tally.reduction(weighted)
+    @property
+    def _kind(self) -> type[Statistics]:
+        """Yes and no are tallied as labels, and become sums once their meanings are known."""
+        is_labelled = self.entry.kind is Sums and self.entry.outcomes != "numbers"
+        return Tally if is_labelled else self.entry.kind
 
-    def _statistics(self, reduced: pl.DataFrame) -> Statistics:
-        if self.entry.kind is Moments:
-            return Moments.from_reduced(reduced, self.columns.keys)
-        is_sums = self.entry.kind is Sums and self.entry.outcomes == "numbers"
-        return (Sums if is_sums else Tally)(reduced, self.columns.keys)
+    def _reduction(self, in_memory: bool) -> Reduction:
+        weighted = "weight" in self._readers
+        if self._kind is Moments:
+            by = None if in_memory else self.columns.keys or [_EVERYTHING]
+            return Moments.reduction(weighted, by)
+        if self._kind is Sums:
+            return Sums.reduction(self.entry.terms, weighted)
+        return Tally.reduction(weighted)
 
     def _queried(self, rows: Frame, reduction: Reduction) -> pl.DataFrame:
         labelled = [*self.columns.keys, *reduction.also_by]

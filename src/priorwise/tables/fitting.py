@@ -101,22 +101,23 @@ def _per_member(recipe: Recipe, table: pl.DataFrame) -> tuple[pl.DataFrame, Any,
     return table.with_columns(each), table["weights"].to_numpy(), (note,)
 
 
-def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
+def _numbered(tally: Tally) -> tuple[pl.DataFrame, pl.Series, int]:
+    """The groups' labels in order, each row's place among them, and how many they are."""
     groups = Groups(tally.keys)
     found, size = groups.numbers(tally.table), groups.size
     ordered = labels.in_order(groups.table(found_as=np.arange(size)), tally.keys)
-    keys, place = ordered.select(tally.keys), np.empty(size, np.intp)
+    place = np.empty(size, np.intp)
     place[ordered["found_as"].to_numpy()] = np.arange(size)
-    rows = tally.table.select("outcome", "count", member=pl.Series(place[found])).drop_nulls(
-        "outcome"
-    )
+    return ordered.select(tally.keys), pl.Series(place[found]), size
+
+
+def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
+    keys, member, size = _numbered(tally)
+    rows = tally.table.select("outcome", "count", member=member).drop_nulls("outcome")
     n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
     if isinstance(tally, Sample):
-        return (
-            keys,
-            DrawsModel.from_rows(rows.sort("member", maintain_order=True), size),
-            pl.Series(n),
-        )
+        draws = DrawsModel.from_rows(rows.sort("member", maintain_order=True), size)
+        return keys, draws, pl.Series(n)
     values = Groups(["outcome"])
     value = values.numbers(rows)
     seen = values.table()["outcome"]

@@ -41,7 +41,7 @@ def learn(
 
     ``source`` is a path (CSV, TSV, xlsx, Parquet or JSON Lines, plain or gzipped, or a
     saved state), a Polars, pandas, PyArrow, DuckDB or Spark table, or a list of these.
-    Each is reduced to a few numbers a group by its own engine.
+    Each is reduced to a few numbers a group; DuckDB and Spark do that themselves.
 
     ``trials``, ``exposure``, ``event`` (1 observed, 0 censored) and ``se`` name a second
     column, and choose the binomial, Poisson, exponential and normal model. ``success``

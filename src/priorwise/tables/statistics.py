@@ -2,7 +2,7 @@
 
 Rows arrive with their numbers in ``outcome``, ``size`` (trials, exposure, event or
 standard error) and ``weight``, all null in a row that is left out. A reduction is
-written once, and run by the source's engine. Merges work on the results, in memory.
+written once, and run in memory or by a database. Merges work on the results.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
 
 @dataclass(frozen=True)
 class Reduction:
-    """Steps of work on each row, then plain aggregations, which is all PyArrow can run."""
+    """Steps of work on each row, then plain aggregations."""
 
     per_row: Sequence[Mapping[str, nw.Expr]]
     per_group: Sequence[Aggregate]

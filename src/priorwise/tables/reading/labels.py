@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array
-from priorwise.numerics.blocks import blockwise
 from priorwise.tables import limits
 
 YES = ["yes", "y", "true", "t", "ja", "oui", "sí", "wahr", "vrai"]
@@ -117,7 +115,7 @@ def in_order(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
 def _sort_keys(labels: pl.Series) -> list[pl.Series]:
     if labels.dtype != pl.String:
         return [labels]
-    if (integers := spelled_integers(labels)) is not None:
+    if (integers := _spelled_integers(labels)) is not None:
         return [integers]
     numbers = labels.cast(pl.Float64, strict=False)
     if numbers.null_count() == len(numbers):
@@ -136,24 +134,15 @@ def _are_sorted(keys: Sequence[pl.Series]) -> bool:
     return bool(in_place.all()) and not any(key.has_nulls() for key in keys)
 
 
-def spelled_integers(text: pl.Series) -> pl.Series | None:
+def _spelled_integers(text: pl.Series) -> pl.Series | None:
     """The whole numbers that the labels are, if each is in its plain spelling: 7, not 007."""
     if text.is_empty() or text.has_nulls() or not (text[0].isdecimal() and text[-1].isdecimal()):
         return None
-    cell = pl.first()
-    number, length = text.to_frame().select(
-        number=cell.cast(pl.Int64, strict=False), length=cell.str.len_bytes()
-    )
-    if number.has_nulls():
+    number, length = text.cast(pl.Int64, strict=False), text.str.len_bytes().to_numpy()
+    if number.has_nulls() or length.max() >= len(_LEAST_OF_LENGTH):
         return None
-    number = number.rechunk()
-    return number if blockwise(_is_plain, number.to_numpy(), length.to_numpy()).all() else None
-
-
-def _is_plain(number: Array, length: Array) -> Array:
-    """Any other spelling of a number is longer than the plain one."""
-    least = _LEAST_OF_LENGTH.take(length, mode="clip")
-    return np.asarray((number >= least) & (length < len(_LEAST_OF_LENGTH)))
+    # Any other spelling of a number is longer than the plain one.
+    return number if (number.to_numpy() >= _LEAST_OF_LENGTH[length]).all() else None
 
 
 def of_one_type(tables: Sequence[pl.DataFrame], column: str) -> list[pl.DataFrame]:
