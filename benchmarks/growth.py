@@ -4,14 +4,16 @@ The "peer" is ten times our own run on a tenth of the groups. Memory is NumPy's 
 the answer and the copy of the input counted in.
 """
 
+import tempfile
 import tracemalloc
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import interfaces, library, verbs
-from benchmarks.harness import Race
+from benchmarks.harness import OUR_SECONDS, Later, Race, affordable
 
 GROUPS = 1_000_000
 IN_STEP = 0.5  # a tenth of the job fits the cache, and the whole does not
@@ -25,20 +27,20 @@ def peak_memory(job, *_):
     return f"peak {peak / 2**20:,.0f} MB"
 
 
-def race(name, whole, tenth):
-    return Race(name, whole, "ours on a tenth", tenth, IN_STEP, partial(peak_memory, whole), 0.1)
+def race(name, job_of):
+    groups = affordable(job_of, GROUPS, OUR_SECONDS / 4)
+    whole, tenth = job_of(groups), job_of(groups // 10)
+    memory = partial(peak_memory, whole)
+    return Race(f"{name}, {groups:,}", whole, "ours on a tenth", tenth, IN_STEP, memory, 0.1)
 
 
 def races():
     np.seterr(all="ignore")
     warnings.simplefilter("ignore")
-    for large, small in zip(library.jobs(GROUPS), library.jobs(GROUPS // 10), strict=True):
-        yield race(large[0], library.race_for(*large).ours, library.race_for(*small).ours)
-    for model in interfaces.FLAGS:
-        tables = (interfaces.rows_for(model, groups) for groups in (GROUPS, GROUPS // 10))
-        jobs = (partial(interfaces.through_dataframe, rows, model, "learn") for rows in tables)
-        yield race(f"dataframe, {model}: learn, {GROUPS:,}", *jobs)
-    for title, job in verbs.JOBS.items():
-        tables = (job.rows(groups) for groups in (job.most_groups, job.most_groups // 10))
-        jobs = (partial(verbs.through_dataframe, job, rows) for rows in tables)
-        yield race(f"dataframe, {title}, {job.most_groups:,}", *jobs)
+    for job, _ in library.jobs():
+        yield Later(job.name, partial(race, job.name, job.ours))
+    learning = (contest for contest, _ in interfaces.contests() if "learn" in contest.name)
+    with tempfile.TemporaryDirectory() as folder:
+        for contest in (*learning, *verbs.contests(Path(folder))):
+            name = f"dataframe, {contest.name}"
+            yield Later(name, partial(race, name, contest.ours))

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 PLAIN = 1 / 1.2  # the target where both sides are a few array operations
+OUR_SECONDS, PEER_SECONDS = 8, 1
 ROUNDS = 5
-ENOUGH_SECONDS = 3.0
+ENOUGH_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,24 @@ class Race:
     share: float = 1.0
     repeats: int = 1
     """Calls to time together, for a job of microseconds."""
+
+
+class Later(NamedTuple):
+    """A race that takes time to set up, and so is set up only if it is wanted."""
+
+    name: str
+    make: Callable[[], Race]
+
+
+def affordable(job_of: Callable[[int], Callable[[], Any]], most: int, seconds: float) -> int:
+    """The largest power of ten, up to ``most``, at which a job takes about ``seconds`` or less."""
+    size = min(most, 10)
+    while size < most:
+        job = job_of(size)
+        if all(timed(job)[0] > seconds / 10 for _ in range(2)):  # the first may fit a series
+            break
+        size *= 10
+    return size
 
 
 def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:

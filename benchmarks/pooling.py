@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, stats
 
 import priorwise as pw
 from benchmarks.harness import Race
+from benchmarks.peers.pooling import by_lbfgs
 
 GROUPS = 1_000_000
 PUBLISHED_RATS = Path(__file__).parents[2] / "shared" / "data" / "rat_tumours.csv"
@@ -19,31 +20,6 @@ def rates(trials):
     rng = np.random.default_rng(0)
     successes = rng.binomial(trials, rng.beta(3, 20, len(trials)))
     return pw.BinomialModel().update(successes=successes, trials=trials), successes, trials
-
-
-def distinct_pairs(successes, trials):
-    base = trials.max() + 1
-    keys, repeats = np.unique(successes * base + trials, return_counts=True)
-    return keys // base, keys % base, repeats
-
-
-def log_marginal(a, b, k, n, repeats):
-    return repeats @ (special.betaln(a + k, b + n - k) - special.betaln(a, b))
-
-
-def by_lbfgs(successes, trials):
-    k, n, repeats = distinct_pairs(successes, trials)
-
-    def objective(logs):
-        a, b = shapes = np.exp(logs)
-        both = special.digamma(a + b) - special.digamma(a + b + n)
-        slopes = [
-            repeats @ (special.digamma(shape + count) - special.digamma(shape) + both)
-            for shape, count in ((a, k), (b, n - k))
-        ]
-        return -log_marginal(a, b, k, n, repeats), -shapes * slopes
-
-    return np.exp(optimize.minimize(objective, [0.0, 0.0], jac=True, method="L-BFGS-B").x)
 
 
 def ml_race(label, model, successes, trials):
