@@ -13,6 +13,7 @@ import pytest
 from priorwise.numerics import repeats
 from priorwise.tables import grouping
 from priorwise.tables.grouping import Aggregate, Aggregation, aggregated
+from priorwise.tables.numbering import Groups
 
 SPELLINGS = ["7", "007", "+7", "0", "00", "-0", "-7", "7 ", "٧", "9" * 18, "9" * 19, "0" + "9" * 18]
 LABELS = {
@@ -43,10 +44,13 @@ def drawn(labels, seed, rows=20_000):
 
 
 def in_pieces(rows, keys, wanted, cuts):
-    aggregation = Aggregation(keys, wanted)
+    groups = Groups(keys, spelled=keys)
+    aggregation = Aggregation(groups, wanted)
     for start, stop in itertools.pairwise([0, *cuts, rows.height]):
-        aggregation.add(rows[start:stop])
-    return aggregation.table()
+        piece = rows[start:stop]
+        numbers = {name: piece[name].to_numpy() for name in piece.columns if name not in keys}
+        aggregation.add(piece, lambda block, found=numbers: {n: found[n][block] for n in found})
+    return aggregation.table().cast(dict.fromkeys(groups.spelled_keys, pl.String))
 
 
 def counted(rows, cuts=()):

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables import limits
 from priorwise.tables.columns import Columns
+from priorwise.tables.rows import Formula, floor, one
 from priorwise.tables.rules import Rule, not_negative, whole
-from priorwise.tables.statistics import OUTCOME, SIZE, Moments, Sample, Statistics, Sums, Tally
+from priorwise.tables.statistics import Moments, Sample, Statistics, Sums, Tally
 from priorwise.tables.wording import choices_hint, shown
 
 Totals = Mapping[str, pl.Expr]
@@ -31,7 +32,7 @@ class Entry:
     kind: type[Statistics]
     flags: tuple[str | None, ...] = (None,)
     rules: tuple[Rule, ...] = ()
-    terms: Mapping[str, nw.Expr] = field(default_factory=dict)
+    terms: Mapping[str, Formula] = field(default_factory=dict)
     totals: Totals = field(default_factory=dict)
     n: pl.Expr = field(default_factory=lambda: pl.col("count"))
     outcomes: str = "numbers"
@@ -42,7 +43,7 @@ def _columns(*names: str) -> Totals:
     return {name: pl.col(name) for name in names}
 
 
-_ONE = OUTCOME * 0 + 1
+_OUTCOME, _SIZE = attrgetter("outcome"), attrgetter("size")
 _ZEROS, _OTHERS, _MEAN = pl.col("zeros"), pl.col("count"), pl.col("mean")
 _ALL = _ZEROS + _OTHERS
 _SHARE = (_OTHERS / _ALL).fill_nan(0.0)
@@ -58,8 +59,12 @@ ENTRIES = (
         "binomial",
         Sums,
         flags=("trials",),
-        rules=(whole("outcome"), whole("size"), Rule("outcome", OUTCOME > SIZE, _MORE_THAN_TRIALS)),
-        terms={"successes": OUTCOME, "trials": SIZE},
+        rules=(
+            whole("outcome"),
+            whole("size"),
+            Rule("outcome", lambda row: row.outcome > row.size, _MORE_THAN_TRIALS),
+        ),
+        terms={"successes": _OUTCOME, "trials": _SIZE},
         totals=_columns("successes", "trials"),
         n=pl.col("trials"),
     ),
@@ -67,7 +72,7 @@ ENTRIES = (
         "binomial",
         Sums,
         flags=(None, "success"),
-        terms={"successes": OUTCOME, "trials": SIZE},
+        terms={"successes": _OUTCOME, "trials": _SIZE},
         totals=_columns("successes", "trials"),
         n=pl.col("trials"),
         outcomes="yes/no",
@@ -79,9 +84,9 @@ ENTRIES = (
         rules=(
             whole("outcome"),
             not_negative("size"),
-            Rule("outcome", (OUTCOME > 0) & (SIZE == 0), _NO_EXPOSURE),
+            Rule("outcome", lambda row: (row.outcome > 0) & (row.size == 0), _NO_EXPOSURE),
         ),
-        terms={"events": OUTCOME, "exposure": SIZE},
+        terms={"events": _OUTCOME, "exposure": _SIZE},
         totals=_columns("events", "exposure"),
         n=pl.col("exposure"),
     ),
@@ -91,17 +96,27 @@ ENTRIES = (
         flags=(None, "event"),
         rules=(
             not_negative("outcome"),
-            Rule("size", (SIZE < 0) | (SIZE > 1) | (SIZE * SIZE < SIZE), _NOT_AN_EVENT),
+            Rule(
+                "size",
+                lambda row: (row.size < 0) | (row.size > 1) | (row.size > floor(row.size)),
+                _NOT_AN_EVENT,
+            ),
         ),
-        terms={"events": SIZE, "time": OUTCOME, "count": _ONE},
+        terms={"events": _SIZE, "time": _OUTCOME, "count": one},
         totals=_columns("events", "time"),
     ),
     Entry(
         "normal",
         Sums,
         flags=("se",),
-        rules=(Rule("size", SIZE < 1e-150, "is not above 0, as an error must be."),),
-        terms={"precision": 1 / (SIZE * SIZE), "weighted": OUTCOME / (SIZE * SIZE), "count": _ONE},
+        rules=(
+            Rule("size", lambda row: row.size < 1e-150, "is not above 0, as an error must be."),
+        ),
+        terms={
+            "precision": lambda row: 1 / (row.size * row.size),
+            "weighted": lambda row: row.outcome / (row.size * row.size),
+            "count": one,
+        },
         totals={
             "estimate": (pl.col("weighted") / _PRECISION).fill_nan(0.0),
             "standard_error": _PRECISION**-0.5,

@@ -10,11 +10,11 @@ MEANS = ("normal", "revenue")
 def for_moments(moments: Statistics) -> tuple[str, Statistics]:
     """Binomial for 1 and 0, revenue if mostly zeros and never negative, else normal."""
     table = moments.table
-    seen = table.filter(pl.col("count") > 0)
-    if (seen["low"] == 1).all() and (seen["high"] == 1).all():
+    count, low, high = (table[name].to_numpy() for name in ("count", "low", "high"))
+    if ((count == 0) | ((low == 1) & (high == 1))).all():
         trials = pl.col("zeros") + pl.col("count")
         sums = table.select(*moments.keys, successes="count", trials=trials)
-        return "binomial", Sums(sums, moments.keys)
+        return "binomial", Sums(sums, moments.keys, moments.spelled)
     mostly_zeros = table["zeros"].sum() > table["count"].sum()
     return "revenue" if mostly_zeros and not has_negatives(moments) else "normal", moments
 
@@ -38,4 +38,4 @@ def as_moments(statistics: Statistics) -> Statistics:
         low=level,
         high=level,
     )
-    return Moments(table, statistics.keys)
+    return Moments(table, statistics.keys, statistics.spelled)

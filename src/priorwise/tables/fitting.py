@@ -10,11 +10,11 @@ import polars as pl
 
 from priorwise import notation
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import are_integers
+from priorwise.numerics.arrays import Array, are_integers
 from priorwise.tables import limits
 from priorwise.tables.draws import DrawsModel
 from priorwise.tables.ledger import Ledger, Recipe
-from priorwise.tables.numbering import Groups
+from priorwise.tables.numbering import numbered
 from priorwise.tables.priors import blank_model, learns_from_frequencies, prior_of
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.header import folded
@@ -71,7 +71,7 @@ def fit(ledger: Ledger) -> Fit:
     else:
         statistics = statistics.in_order()
         table, weights, notes = _per_member(recipe, statistics.table)
-        keys = table.select(statistics.keys)
+        keys = statistics.labels_as_read(pl.DataFrame([table[key] for key in statistics.keys]))
         n, *totals = table.select(n=recipe.entry.n, **recipe.entry.totals)
         model = blank_model(recipe, prior).update(**{t.name: t.to_numpy() for t in totals})
     if isinstance(prior, notation.LearnPrior):
@@ -101,26 +101,27 @@ def _per_member(recipe: Recipe, table: pl.DataFrame) -> tuple[pl.DataFrame, Any,
     return table.with_columns(each), table["weights"].to_numpy(), (note,)
 
 
-def _numbered(tally: Tally) -> tuple[pl.DataFrame, pl.Series, int]:
-    """The groups' labels in order, each row's place among them, and how many they are."""
-    groups = Groups(tally.keys)
-    found, size = groups.numbers(tally.table), groups.size
-    ordered = labels.in_order(groups.table(found_as=np.arange(size)), tally.keys)
-    place = np.empty(size, np.intp)
-    place[ordered["found_as"].to_numpy()] = np.arange(size)
-    return ordered.select(tally.keys), pl.Series(place[found]), size
+def _in_order(tally: Tally) -> tuple[pl.DataFrame, Array]:
+    """The groups' labels in order, and each row's place among them."""
+    groups, found = numbered(tally.table, tally.keys)
+    if (order := labels.order_of(groups.get_columns())) is None:
+        return groups, found
+    place = np.empty(len(order), np.intp)
+    place[order] = np.arange(len(order))
+    return groups[order], place.take(found)
 
 
 def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
-    keys, member, size = _numbered(tally)
-    rows = tally.table.select("outcome", "count", member=member).drop_nulls("outcome")
+    keys, member = _in_order(tally)
+    keys, size = tally.labels_as_read(keys), keys.height if keys.width else 1
+    rows = pl.DataFrame([tally.table["outcome"], tally.table["count"], pl.Series("member", member)])
+    rows = rows.drop_nulls("outcome") if rows["outcome"].has_nulls() else rows
     n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
     if isinstance(tally, Sample):
         draws = DrawsModel.from_rows(rows.sort("member", maintain_order=True), size)
         return keys, draws, pl.Series(n)
-    values = Groups(["outcome"])
-    value = values.numbers(rows)
-    seen = values.table()["outcome"]
+    values, value = numbered(rows, ["outcome"])
+    seen = values.to_series()
     outcomes = _outcomes(recipe, seen, prior)
     subject = f"A tally of {counted(size, 'group')} by {counted(len(outcomes), 'value')}"
     remedy = "Use fewer groups, or pool the rarest values."

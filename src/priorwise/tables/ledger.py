@@ -79,7 +79,8 @@ class Ledger:
         keys = {new: key_of[folded(name)] for new, name in zip(columns.keys, by, strict=True)}
         renamed = [pl.col(key).alias(new) for new, key in keys.items()]
         table = self.statistics.table.select(*renamed, pl.exclude(old.keys))
-        statistics = replace(self.statistics, table=table, keys=columns.keys)
+        spelled = frozenset(new for new, key in keys.items() if key in self.statistics.spelled)
+        statistics = replace(self.statistics, table=table, keys=columns.keys, spelled=spelled)
         recipe = replace(self.recipe, columns=columns)
         return Ledger(recipe, statistics.merged(), self.inputs)
 

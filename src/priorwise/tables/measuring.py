@@ -187,4 +187,4 @@ def _successes(tally: Statistics) -> Statistics:
     rows = tally.table.select(
         *tally.keys, successes=count * pl.col("outcome").fill_null(0.0), trials=count
     )
-    return Sums(rows, tally.keys).merged()
+    return Sums(rows, tally.keys, tally.spelled).merged()

@@ -6,78 +6,116 @@ import numpy as np
 import polars as pl
 
 from priorwise.numerics.arrays import Array
-from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.repeats import Register
-
-_SAMPLE, _FEW_LABELS = 1000, 100
+from priorwise.tables.cells import Cells
+from priorwise.tables.reading.labels import plain_integers
 
 
 class Groups:
-    """The groups that the columns ``keys`` make of rows, which may come in pieces.
+    """The groups that columns of labels make of rows, which may come in pieces.
 
-    With no keys there is one group.
+    Groups are numbered by their `Cells` for as long as that works, and then by hashing.
+    So some numbers below ``size`` may be unused. With no columns there is one group.
+    Text in the columns ``spelled`` is held as integers, for as long as it plainly is.
     """
 
-    def __init__(self, keys: Sequence[str]) -> None:
-        self.keys, self.size = list(keys), 0 if keys else 1
+    def __init__(self, keys: Sequence[str], spelled: Sequence[str] = ()) -> None:
+        self.keys, self._spelled, self.size = list(keys), set(spelled), 0 if keys else 1
+        self._cells: Cells | None = None
+        self._used = np.ones(self.size, bool)
         self._labels: list[pl.DataFrame] = []
-        self._register = Register(2 * len(keys))
+        self._register = Register(0)
 
     def numbers(self, rows: pl.DataFrame) -> Array:
         """The group of each row, counted from 0."""
         if not self.keys:
             return np.zeros(rows.height, np.intp)
-        labels = rows[self.keys]
-        found = None if self.size else _by_position(labels)
-        if found is None:
-            if self._register.size < self.size:
-                self._register.know(_hashes(pl.concat(self._labels)))
-            found = self._register.numbers(_hashes(labels))
-        numbers, examples = found
-        self._labels.append(labels[examples])
+        if not self.size:
+            self._labels = [pl.DataFrame([rows[key].clear() for key in self.keys])]
+            self._spelled &= {key for key in self.keys if rows[key].dtype == pl.String}
+        if not rows.height:
+            return np.zeros(0, np.intp)
+        labels = [self._compact(rows[key]) for key in self.keys]
+        if not self.size:
+            self._cells, self._labels = Cells.suiting(labels), []
+        if self._cells and (placed := self._cells.placed(labels)):
+            self._cells, numbers = placed
+            self.size = self._cells.size
+        else:
+            numbers = self._hashed(labels)
+        self._used = with_room(self._used, self.size, False)
+        self._used[numbers] = True
+        return numbers
+
+    @property
+    def spelled_keys(self) -> frozenset[str]:
+        """The columns whose `labels` are integers that were read as text."""
+        return frozenset(self._spelled if self.size else ())
+
+    @property
+    def used(self) -> Array:
+        """The numbers that some row has."""
+        return np.flatnonzero(self._used)
+
+    def labels(self) -> list[pl.Series]:
+        """The labels of the numbers `used`."""
+        if self._cells:
+            return self._cells.labels(self.used)
+        if not self.keys:
+            return []
+        table, used = pl.concat(self._labels, rechunk=True), self._used[: self.size]
+        return (table if used.all() else table.filter(used)).get_columns()
+
+    def _compact(self, column: pl.Series) -> pl.Series:
+        if column.name not in self._spelled:
+            return column
+        if (integers := plain_integers(column)) is not None:
+            return integers
+        self._spelled.remove(column.name)
+        if self.size:
+            self._leave_cells()
+            self._labels = [pl.concat(self._labels).cast({column.name: pl.String})]
+            self._register = Register(0)
+        return column
+
+    def _leave_cells(self) -> None:
+        if self._cells and self.size:
+            self._labels = [pl.DataFrame(self._cells.labels(np.arange(self.size)))]
+        self._cells = None
+
+    def _hashed(self, labels: list[pl.Series]) -> Array:
+        self._leave_cells()
+        hashes = _hashes(labels)
+        if not self._register.size:
+            self._register = Register(len(hashes))
+            if self.size:
+                self._register.know(_hashes(pl.concat(self._labels).get_columns()))
+        numbers, examples = self._register.numbers(hashes)
+        self._labels.append(pl.DataFrame(labels)[examples])
         self.size += len(examples)
         return numbers
 
-    def table(self, **columns: Array) -> pl.DataFrame:
-        """The labels of each group, beside ``columns``."""
-        labels = pl.concat(self._labels, rechunk=True).get_columns() if self.keys else []
-        return pl.DataFrame([*labels, *map(pl.Series, columns, columns.values())])
+
+def numbered(rows: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, Array]:
+    """The labels of each group, and each row's place among them."""
+    groups = Groups(keys)
+    numbers = groups.numbers(rows)
+    if len(used := groups.used) < groups.size:
+        places = np.empty(groups.size, np.intp)
+        places[used] = np.arange(len(used))
+        numbers = places.take(numbers)
+    return pl.DataFrame(groups.labels()), numbers
 
 
-def _hashes(labels: pl.DataFrame) -> list[Array]:
+def with_room(array: Array, size: int, fill: float) -> Array:
+    """The array, lengthened to at least ``size``, in steps that keep the copying linear."""
+    if size <= len(array):
+        return array
+    longer = np.full(max(size, len(array) * 5 // 4), fill, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def _hashes(labels: list[pl.Series]) -> list[Array]:
     """128 bits for each label, which no two will share."""
     return [column.hash(seed).to_numpy() for column in labels for seed in (0, 1)]
-
-
-def _by_position(labels: pl.DataFrame) -> tuple[Array, Array] | None:
-    """Integers that lie close together name cells of a table, which keeps them in order."""
-    if pl.Object in labels.dtypes or not any(map(_is_integer, labels)):
-        return None
-    cell, cells = np.zeros(0, np.intp), 1
-    for column in labels:
-        key = _as_integers(column)
-        if key is None and column.head(_SAMPLE).n_unique() <= _FEW_LABELS:
-            key = Register(2).numbers(_hashes(column.to_frame()))[0]
-        if key is None or not len(key):
-            return None
-        low = int(key.min())
-        span = int(key.max()) - low + 1
-        if (cells := cells * span) > 2 * labels.height + 1000:
-            return None
-        position = key - low if low else key
-        cell = cell * span + position if len(cell) else position
-    example = np.full(cells, -1)
-    example[cell] = np.arange(labels.height, dtype=np.uint32)
-    used = example >= 0
-    return cell if used.all() else blockwise((np.cumsum(used) - 1).take, cell), example[used]
-
-
-def _is_integer(labels: pl.Series) -> bool:
-    return labels.dtype == pl.Boolean or labels.to_physical().dtype.is_integer()
-
-
-def _as_integers(labels: pl.Series) -> Array | None:
-    if not _is_integer(labels):
-        return None
-    integers = labels.to_physical().cast(pl.Int64, strict=False)
-    return None if integers.has_nulls() else integers.to_numpy()

@@ -1,6 +1,8 @@
 """What a row's numbers must satisfy, and what to say when they do not."""
 
-import math
+import functools
+import operator
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,7 @@ from priorwise.errors import InputError
 from priorwise.tables import limits
 from priorwise.tables.reading.frames import to_polars
 from priorwise.tables.reading.source import ROW, Frame
+from priorwise.tables.rows import COLUMNS, Formula, Row, floor
 from priorwise.tables.wording import counted, shown
 
 
@@ -28,32 +31,45 @@ class Rule:
     """``fault`` follows the cell of ``role``, and may quote the row's ``{size}``."""
 
     role: str
-    broken: nw.Expr
+    broken: Formula
     fault: str
 
 
 def readable(role: str, mark: str | None) -> list[Rule]:
     """An unreadable cell arrives as infinity. ``mark`` is the column's decimal mark."""
-    size, largest = nw.col(role).abs(), limits.LARGEST_NUMBER
+    largest = limits.LARGEST_NUMBER
     comma = " with a decimal comma, like the rest" if mark == "," else ""
     return [
-        Rule(role, size == math.inf, f"is not a finite number{comma}. Correct or empty the cell."),
-        Rule(role, size > largest, f"is beyond the limit of {largest:g}. Use larger units."),
+        Rule(
+            role,
+            _beyond(role, sys.float_info.max),
+            f"is not a finite number{comma}. Correct or empty the cell.",
+        ),
+        Rule(
+            role, _beyond(role, largest), f"is beyond the limit of {largest:g}. Use larger units."
+        ),
     ]
 
 
+def _beyond(role: str, limit: float) -> Formula:
+    return lambda row: (getattr(row, role) > limit) | (getattr(row, role) < -limit)
+
+
 def not_negative(role: str, remedy: str = "Correct it.") -> Rule:
-    return Rule(role, nw.col(role) < 0, f"is negative. {remedy}")
+    return Rule(role, lambda row: getattr(row, role) < 0, f"is negative. {remedy}")
 
 
 def whole(role: str, remedy: str = "Give a count, not a rate.") -> Rule:
-    number = nw.col(role)
-    broken = (number < 0) | (number != number.floor()) & ~number.is_null()
+    def broken(row: Row) -> Any:
+        number = getattr(row, role)
+        return (number < 0) | (number > floor(number))
+
     return Rule(role, broken, f"is not a count (a whole number, 0 or more). {remedy}")
 
 
-def any_broken(rules: Sequence[Rule]) -> nw.Expr:
-    return nw.any_horizontal(*(rule.broken for rule in rules), ignore_nulls=True)
+def any_broken(rules: Sequence[Rule], row: Row) -> Any:
+    """Null, in a database, where no rule is broken and a number is missing."""
+    return functools.reduce(operator.or_, (rule.broken(row) for rule in rules))
 
 
 def raw(role: str) -> str:
@@ -67,7 +83,7 @@ def explain(rows: Frame, rules: Sequence[Rule], table: str, names: Mapping[str, 
     ``names`` gives the user's name for each role and each group column.
     """
     for rule in rules:
-        broken = rows.filter(rule.broken.fill_null(False))
+        broken = rows.filter(rule.broken(COLUMNS).fill_null(False))
         count = to_polars(broken.select(nw.len())).item()
         if count:
             break

@@ -90,7 +90,7 @@ def _covers(new: Ledger, saved: Ledger) -> bool:
     if not missing or any(old.size and old.digest in missing for old in saved.inputs):
         return not missing
     # Dataframes have no fingerprints, so only their statistics can show them alike.
-    old_table, new_table = (x.statistics.in_order().table for x in (saved, new))
+    old_table, new_table = (x.statistics.as_read().in_order().table for x in (saved, new))
     numbers = pl.selectors.by_dtype(pl.Float64)
     return (
         len(saved.inputs) == len(new.inputs)

@@ -24,7 +24,7 @@ _FORGED = (pl.exceptions.PolarsError, AttributeError, LookupError, TypeError, Va
 
 
 def write_state(ledger: Ledger, file: BinaryIO) -> None:
-    recipe, table = ledger.recipe, ledger.statistics.table
+    recipe, table = ledger.recipe, ledger.statistics.as_read().table
     habits = recipe.reading.as_habits()
     about = {
         "format_version": FORMAT_VERSION,

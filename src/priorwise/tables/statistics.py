@@ -1,12 +1,13 @@
 """The kinds of statistics: how rows reduce to each, and how two of a kind merge.
 
-Rows arrive with their numbers in ``outcome``, ``size`` (trials, exposure, event or
-standard error) and ``weight``, all null in a row that is left out. A reduction is
-written once, and run in memory or by a database. Merges work on the results.
+All the numbers of a `Row` that is left out are missing. A reduction is written once, and run
+in memory or by a database. Merges work on the results.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
@@ -15,41 +16,59 @@ import polars as pl
 from priorwise.tables.grouping import Aggregate, aggregated
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.source import Frame
-
-OUTCOME, SIZE, WEIGHT = nw.col("outcome"), nw.col("size"), nw.col("weight")
+from priorwise.tables.rows import COLUMNS, Formula, Row, one, only
 
 
 @dataclass(frozen=True)
 class Reduction:
-    """Steps of work on each row, then plain aggregations."""
+    """Terms for each row, then plain aggregations. A database may take ``steps`` between."""
 
-    per_row: Sequence[Mapping[str, nw.Expr]]
+    terms: Mapping[str, Formula]
     per_group: Sequence[Aggregate]
     also_by: tuple[str, ...] = ()
+    steps: Sequence[Mapping[str, nw.Expr]] = ()
 
-    def row_work(self, rows: Frame) -> Frame:
-        for step in self.per_row:
+    def terms_of(self, row: Row) -> dict[str, Any]:
+        return {name: term(row) for name, term in self.terms.items()}
+
+    def query(self, rows: Frame) -> Frame:
+        for step in filter(None, (self.terms_of(COLUMNS), *self.steps)):
             rows = rows.with_columns(**step)
         return rows
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """A table of statistics, whose ``keys`` columns name the group."""
+    """A table of statistics, whose ``keys`` columns name the group.
+
+    Keys in ``spelled`` were read as text, and are held as the integers that it spells.
+    """
 
     table: pl.DataFrame
     keys: tuple[str, ...]
+    spelled: frozenset[str] = frozenset()
+
+    def as_read(self) -> Self:
+        return replace(self, table=self.labels_as_read(self.table), spelled=frozenset())
+
+    def labels_as_read(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.cast(dict.fromkeys(self.spelled, pl.String)) if self.spelled else table
 
     def merged(self, *others: "Statistics") -> "Statistics":
         """The statistics of all the rows behind these and ``others``."""
+        if any(other.spelled != self.spelled for other in others):
+            return self.as_read().merged(*(other.as_read() for other in others))
         tables = [self.table, *(other.table for other in others)]
-        for column in self.labelled:
+        for column in self.labelled if others else ():
             tables = labels.of_one_type(tables, column)
         return replace(self, table=self._combine(pl.concat(tables)))
 
     def tidied(self) -> "Statistics":
         """With labels that differ only in spaces or Unicode form made one."""
-        tidy = [labels.tidied(self.table[column]) for column in self.labelled]
+        read = [self.table[column] for column in self.labelled]
+        tidy = [new for old in read if (new := labels.tidied(old)) is not old]
+        if not tidy:
+            return self
         renamed = replace(self, table=self.table.with_columns(tidy))
         unchanged = all(column.equals(self.table[column.name]) for column in tidy)
         return renamed if unchanged else renamed.merged()
@@ -70,11 +89,19 @@ class Sums(Statistics):
     """A row a group, and a sum in every column."""
 
     @staticmethod
-    def reduction(terms: Mapping[str, nw.Expr], weighted: bool) -> Reduction:
+    def reduction(terms: Mapping[str, Formula], weighted: bool) -> Reduction:
         if weighted:
-            terms = {name: term * WEIGHT for name, term in terms.items()}
-            terms |= {"weights": WEIGHT, "rows": (WEIGHT > 0).cast(nw.Float64)}
-        return Reduction([terms], [Aggregate(name, "sum", name) for name in terms])
+            terms = {name: partial(_weighed, term) for name, term in terms.items()}
+            terms |= {"weights": _weight, "rows": lambda row: only(row.weight > 0, one(row))}
+        return Reduction(terms, [Aggregate(name, "sum", name) for name in terms])
+
+
+def _weight(row: Row) -> Any:
+    return row.weight
+
+
+def _weighed(term: Formula, row: Row) -> Any:
+    return term(row) * row.weight
 
 
 class Moments(Statistics):
@@ -90,31 +117,34 @@ class Moments(Statistics):
     @staticmethod
     def reduction(weighted: bool, by: Sequence[str] | None) -> Reduction:
         """``by`` names the groups in a database, and is None for rows in memory."""
-        counted, zero = OUTCOME != 0, (OUTCOME == 0).cast(nw.Float64)
+
+        def other(row: Row) -> Any:
+            counted = row.outcome != 0
+            return only(counted & (row.weight > 0) if weighted else counted, row.outcome)
+
+        def zeros(row: Row) -> Any:
+            return only(row.outcome == 0, row.weight if weighted else row.outcome + 1)
+
+        terms = {"other": other, "zeros": zeros} | ({"weight": _weight} if weighted else {})
         common = [
             Aggregate("zeros", "sum", "zeros"),
             Aggregate("low", "min", "other"),
             Aggregate("high", "max", "other"),
         ]
-        if weighted:
-            counted, zero = counted & (WEIGHT > 0), zero * WEIGHT
-        steps: list[Mapping[str, nw.Expr]] = [
-            {"other": nw.when(counted).then(OUTCOME), "zeros": zero}
-        ]
         if by is None:
-            return Reduction(steps, common + _spread("other", "weight" if weighted else ""))
+            return Reduction(terms, common + _spread("other", "weight" if weighted else ""))
         if not weighted:
-            return Reduction(steps, common + _spread("other", last="variance"))
+            return Reduction(terms, common + _spread("other", last="variance"))
         # No database has a weighted variance, so each row is first given its group's mean.
-        other, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
-        steps += [
-            {"count": nw.when(counted).then(WEIGHT)},
-            {"moment": other * count},
+        value, count, mean = nw.col("other"), nw.col("count"), nw.col("mean")
+        steps = [
+            {"count": only(~value.is_null(), COLUMNS.weight)},
+            {"moment": value * count},
             {"mean": nw.col("moment").sum().over(*by) / count.sum().over(*by)},
-            {"squares": count * (other - mean) * (other - mean)},
+            {"squares": count * (value - mean) * (value - mean)},
         ]
         sums = [Aggregate(name, "sum", name) for name in ("count", "squares")]
-        return Reduction(steps, [*common, *sums, Aggregate("mean", "max", "mean")])
+        return Reduction(terms, [*common, *sums, Aggregate("mean", "max", "mean")], steps=steps)
 
     @classmethod
     def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
@@ -157,7 +187,9 @@ class Tally(Statistics):
     @staticmethod
     def reduction(weighted: bool) -> Reduction:
         count = Aggregate("count", "sum", "weight") if weighted else Aggregate("count", "len")
-        return Reduction([], [count, Aggregate("rows", "len")], ("outcome",))
+        return Reduction(
+            {"weight": _weight} if weighted else {}, [count, Aggregate("rows", "len")], ("outcome",)
+        )
 
     @property
     def labelled(self) -> tuple[str, ...]:

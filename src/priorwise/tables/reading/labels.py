@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array
 from priorwise.tables import limits
 
 YES = ["yes", "y", "true", "t", "ja", "oui", "sí", "wahr", "vrai"]
@@ -104,18 +105,24 @@ def as_listed(text: pl.Series, listed: Sequence[str]) -> pl.Series:
 
 def in_order(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Sort by labels: those that are numbers first and in numeric order."""
-    order = [key for column in columns for key in _sort_keys(table[column])]
+    order = order_of([table[column] for column in columns])
+    return table if order is None else table[order]
+
+
+def order_of(columns: Sequence[pl.Series]) -> Array | None:
+    """The rows as `in_order` puts them; None if they are seen to be in order already."""
+    order = [key for column in columns for key in _sort_keys(column)]
     if not order or _are_sorted(order):
-        return table
+        return None
     keys = pl.DataFrame({str(position): key for position, key in enumerate(order)})
     ranks = pl.arg_sort_by(keys.columns, nulls_last=True, maintain_order=True)
-    return table[keys.select(ranks).to_series()]
+    return keys.select(ranks).to_series().to_numpy()
 
 
 def _sort_keys(labels: pl.Series) -> list[pl.Series]:
     if labels.dtype != pl.String:
         return [labels]
-    if (integers := _spelled_integers(labels)) is not None:
+    if (integers := plain_integers(labels)) is not None:
         return [integers]
     numbers = labels.cast(pl.Float64, strict=False)
     if numbers.null_count() == len(numbers):
@@ -134,15 +141,17 @@ def _are_sorted(keys: Sequence[pl.Series]) -> bool:
     return bool(in_place.all()) and not any(key.has_nulls() for key in keys)
 
 
-def _spelled_integers(text: pl.Series) -> pl.Series | None:
+def plain_integers(text: pl.Series) -> pl.Series | None:
     """The whole numbers that the labels are, if each is in its plain spelling: 7, not 007."""
-    if text.is_empty() or text.has_nulls() or not (text[0].isdecimal() and text[-1].isdecimal()):
+    if text.dtype != pl.String or text.is_empty() or text.has_nulls():
         return None
-    number, length = text.cast(pl.Int64, strict=False), text.str.len_bytes().to_numpy()
+    if not (text[0].isdecimal() and text[-1].isdecimal()):
+        return None
+    number, length = text.cast(pl.Int64, strict=False).rechunk(), text.str.len_bytes().to_numpy()
     if number.has_nulls() or length.max() >= len(_LEAST_OF_LENGTH):
         return None
     # Any other spelling of a number is longer than the plain one.
-    return number if (number.to_numpy() >= _LEAST_OF_LENGTH[length]).all() else None
+    return number if (number.to_numpy() >= _LEAST_OF_LENGTH.take(length)).all() else None
 
 
 def of_one_type(tables: Sequence[pl.DataFrame], column: str) -> list[pl.DataFrame]:

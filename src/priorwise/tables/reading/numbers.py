@@ -103,20 +103,29 @@ class NumberReader:
     def read(self, frame: Frame, column: str, name: str) -> Frame:
         """``frame`` with the numbers of ``column`` added as ``name``."""
         dtype = frame.collect_schema()[column]
-        if is_number_type(dtype):
-            self.mark = "." if dtype.is_float() else self.mark
-            number = nw.col(column).cast(nw.Float64).alias(name)
-            return frame.with_columns(number.fill_nan(None) if dtype.is_float() else number)
-        if dtype.is_temporal() or dtype.is_nested():
-            raise InputError(f"{self.place} holds {dtype}. Convert it to numbers.")
         if isinstance(table := frame.to_native(), pl.DataFrame):
-            numbers = self._read_series(table[column].cast(pl.String))
-            frame = nw.from_native(table.with_columns(numbers.alias(name)))
+            numbers = self.read_series(table[column]).alias(name)
+            frame = nw.from_native(table.with_columns(numbers))
+        elif self._holds_numbers(dtype):
+            frame = frame.with_columns(nw.col(column).alias(name))
         else:
             frame = self._read_text(as_text(frame, column), column, name)
-        return frame.with_columns(nw.col(name).fill_nan(None))
+        number = nw.col(name).cast(nw.Float64)
+        return frame.with_columns(number if dtype.is_integer() else number.fill_nan(None))
 
-    def _read_series(self, text: pl.Series) -> pl.Series:
+    def read_series(self, cells: pl.Series) -> pl.Series:
+        """The same for Polars, where integers stay integers and NaN is missing too."""
+        if not self._holds_numbers(nw.from_native(cells, series_only=True).dtype):
+            return self._read_strings(cells.cast(pl.String))
+        return cells if cells.dtype in (pl.Float64, pl.Int64, pl.Int32) else cells.cast(pl.Float64)
+
+    def _holds_numbers(self, dtype: Any) -> bool:
+        if dtype.is_temporal() or dtype.is_nested():
+            raise InputError(f"{self.place} holds {dtype}. Convert it to numbers.")
+        self.mark = "." if dtype.is_float() else self.mark
+        return is_number_type(dtype)
+
+    def _read_strings(self, text: pl.Series) -> pl.Series:
         """Cleaning is forty times slower than a cast, so it gets only what is left."""
         if self.mark is None and self.usual_mark != ".":
             marked = text.filter(text.str.contains_any([".", ","]))
@@ -126,7 +135,7 @@ class NumberReader:
         numbers = plain.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count():
             if self.mark is None and self._settles_on_comma(text):
-                return self._read_series(text)
+                return self._read_strings(text)
             rest = text.filter(numbers.is_null()).drop_nulls().unique()
             cleaned = self._parsed(nw.from_native(rest.to_frame("text")), "text", "x")
             found = text.replace_strict(rest, to_polars(cleaned)["x"], default=None)

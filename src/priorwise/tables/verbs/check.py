@@ -16,7 +16,7 @@ from priorwise.tables.measuring import Measurer
 from priorwise.tables.reading import open_source
 from priorwise.tables.reading.header import folded
 from priorwise.tables.rules import Rule
-from priorwise.tables.statistics import SIZE, Statistics, Sums, Tally
+from priorwise.tables.statistics import Statistics, Sums, Tally
 from priorwise.tables.verbs.framing import Framed
 from priorwise.tables.wording import counted
 
@@ -68,16 +68,18 @@ def _later_rows(
         entry = Entry("check", Tally, rules=rules, outcomes=outcomes, most_values=TALLY_CELLS)
         measurer = Measurer(columns, reading, recipe.outcomes, success_is_known=True)
         measured = measurer.measure(source, entry)
-    return _as_tally(measured.statistics), measured.notes
+    return _as_tally(measured.statistics.as_read()), measured.notes
 
 
 def _same_size(size: Mapping[str, float]) -> Rule:
     if not size:
-        return Rule("size", SIZE < 1, "is censored, so the loss it realised is unknown.")
+        return Rule(
+            "size", lambda row: row.size < 1, "is censored, so the loss it realised is unknown."
+        )
     (keyword, amount), *_ = size.items()
     return Rule(
         "size",
-        (SIZE - amount).abs() > 0,
+        lambda row: (row.size < amount) | (row.size > amount),
         f"is not the {keyword} that the action is for, {amount:g}. Set that with --next.",
     )
 
