@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from priorwise.beliefs.beta import Beta
 from priorwise.beliefs.normal import Normal
@@ -148,7 +148,7 @@ def _tails(kernel: Kernel, own: Array, drops: Array, upper: Flags) -> Array:
     # Barndorff-Nielsen's r*, to second order; it errs by 0.01·shape^−1.5 deviations.
     slope = 1 - spread / 36 - 5 / 36 * left * right / spread
     z = np.copysign(np.sqrt(2 * drops), own) * slope + (left - right) / (3 * np.sqrt(spread))
-    tails = ndtr(where(upper, -z, z))
+    tails = scipy.special.ndtr(where(upper, -z, z))
     return np.asarray(amend(tails, ~nearly_normal, type(kernel).tail, kernel, own, upper))
 
 

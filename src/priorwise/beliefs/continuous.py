@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.discrete import Discrete
@@ -15,12 +15,12 @@ from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import NUMBER, common_shape, numbers, require_answer, require_room
 from priorwise.numerics.minima import global_minimum
 from priorwise.numerics.roots import solve_between
-from priorwise.numerics.special import divergence
+from priorwise.numerics.special import divergence, normal_levels
 
-LANDMARK_LEVELS = ndtr(np.r_[-8, -6, np.linspace(-4.5, 4.5, 37), 6, 8])
+LANDMARK_LEVELS = normal_levels(np.r_[-8, -6, np.linspace(-4.5, 4.5, 37), 6, 8])
 """Symmetric, so that reversed they are the masses above."""
 
-_LUMP_EDGES = ndtr(np.r_[-np.inf, np.linspace(-6.36, 6.36, 319), np.inf])
+_LUMP_EDGES = normal_levels(np.r_[-np.inf, np.linspace(-6.36, 6.36, 319), np.inf])
 _LOG_LUMPS = np.log(np.r_[np.diff(_LUMP_EDGES[:161]), np.diff(_LUMP_EDGES[:161])[::-1]])
 
 
@@ -46,7 +46,7 @@ class Continuous(Univariate):
 
     def _at_scores(self, scores: Array) -> Array:
         """Points on a new last axis, each about that many normal deviations from the middle."""
-        return self._quantiles(ndtr(scores), ndtr(-scores))
+        return self._quantiles(scipy.special.ndtr(scores), scipy.special.ndtr(-scores))
 
     def _landmarks(self) -> Array:
         return self._quantiles(LANDMARK_LEVELS, LANDMARK_LEVELS[::-1])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from priorwise.beliefs.base import Belief
 from priorwise.beliefs.beta import Beta
@@ -153,7 +153,7 @@ class Wrapped(Transformed):
         return StandardNormal()
 
     def point(self, t: Real) -> Real:
-        tail = ndtr(-abs(t))
+        tail = scipy.special.ndtr(-abs(t))
         x = where(t > 0, self._call("iccdf", tail), self._call("icdf", tail))
         # Some families lose their far tails, where nothing is left to count.
         return where(np.isfinite(x) | (tail > 1e-16) | (tail == 0), x, self._call("median"))
@@ -172,7 +172,7 @@ class Wrapped(Transformed):
 
     def _lean(self, t: Real) -> Real:
         _, shortfall = self._partial_means(x := self.point(t))
-        lean = shortfall + (x - self.mean()) * ndtr(-t)
+        lean = shortfall + (x - self.mean()) * scipy.special.ndtr(-t)
         return lean * np.exp(-self.kernel.log_density(t))
 
     # Nothing is known of its shape, so the general methods serve.

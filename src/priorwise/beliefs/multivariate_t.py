@@ -4,8 +4,8 @@ from math import inf, log, pi
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import poch
 
 from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.gaps import Gaps, Spread
@@ -121,7 +121,7 @@ class MultivariateT(Joint):
         df = np.minimum(self.df, 1e30)
         # Half a step at a time, the ratio of Gamma functions keeps its digits at any df.
         half = last_axis(df) / 2
-        steps = np.log(poch(half + np.arange(dimension) / 2, 0.5) / np.sqrt(half))
+        steps = np.log(scipy.special.poch(half + np.arange(dimension) / 2, 0.5) / np.sqrt(half))
         return normal_peak + steps.sum(axis=-1) - (df + dimension) / 2 * np.log1p(distances / df)
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:

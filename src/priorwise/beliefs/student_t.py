@@ -3,8 +3,8 @@
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
 
 from priorwise.beliefs.normal import Symmetric
 from priorwise.numerics.arrays import Flags, Real, Shape, amend, plain, quiet, shape_of, where
@@ -67,7 +67,9 @@ class StudentT(Symmetric):
     def _tail(self, x: Real, upper: Flags) -> Real:
         z = (x - self.loc) / self.scale * (1.0 - 2.0 * upper)
         # SciPy squares z, which overflows where a heavy tail still has mass.
-        return amend(stdtr(self.df, z), abs(z) > 1e100, Symmetric._tail, self, x, upper)
+        return amend(
+            scipy.special.stdtr(self.df, z), abs(z) > 1e100, Symmetric._tail, self, x, upper
+        )
 
     def _distance(self, tail: Real) -> Real:
         """How far from the centre a tail of this mass begins."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.transformed import Transformed
@@ -60,7 +60,7 @@ def _normal_guess(arm: Any, control: Any, weights: Array, levels: Array) -> Gues
     each, error = middle / base, np.hypot(spread, base_spread * middle / base) / base
     centre = np.vecdot(weights, each)[:, None]
     error = np.sqrt(np.vecdot(weights, error**2 + (each - centre) ** 2))[:, None]
-    shift = error * ndtri(levels)
+    shift = error * scipy.special.ndtri(levels)
     # On the log scale, where there is one, the ratio is nearer to normal.
     ratio = centre * np.exp(shift / centre) if _is_positive(arm) else centre + shift
     slope = (centre / ratio if _is_positive(arm) else np.ones(ratio.shape)) / error
@@ -78,10 +78,10 @@ def _by_trapezoids(
     (middle, spread), (base, base_spread) = _bulk(arm), _bulk(control)
     sums = _Trapezoids(arm, control, spread < abs(middle / base) * base_spread, count)
     row, column = np.nonzero(~guess.settled)
-    ratio, score = guess.ratio[row, column], ndtri(levels)
+    ratio, score = guess.ratio[row, column], scipy.special.ndtri(levels)
     for _ in range(NEWTON_STEPS):
         below, rough, density = (np.vecdot(weights[row], v) for v in sums.at(ratio, row))
-        reached = ndtri(below)
+        reached = scipy.special.ndtri(below)
         miss, slope = score[column] - reached, density * np.sqrt(2 * np.pi) * np.exp(reached**2 / 2)
         step = miss / slope
         ratio = ratio * np.exp(step / ratio) if _is_positive(arm) else ratio + step
@@ -98,7 +98,7 @@ def _by_trapezoids(
 
 
 def _bulk(belief: Univariate) -> tuple[Array, Array]:
-    low, high = belief.interval(float(2 * ndtr(1) - 1))
+    low, high = belief.interval(float(2 * scipy.special.ndtr(1) - 1))
     return belief.median(), (high - low) / 2
 
 
@@ -160,7 +160,9 @@ def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array, guess
         cuts = np.sort(np.c_[edges[members], np.clip(0, *edges[members][:, [0, -1]].T)])
         below = stieltjes(curves, lambda v, _: (v[..., :1], v[..., 1:]), cuts, tolerance)
         mixed = np.vecdot(weights[pair], below.reshape(-1, components))
-        return np.asarray(ndtri(mixed.clip(1e-16, 1 - 1e-16)) - ndtri(level))
+        return np.asarray(
+            scipy.special.ndtri(mixed.clip(1e-16, 1 - 1e-16)) - scipy.special.ndtri(level)
+        )
 
     at = pair, column = np.nonzero(~guess.settled)
     least, most = (np.arcsinh(end / unit)[pair] for end in (low, high))

@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import xlog1py, xlogy
 
 from priorwise.beliefs import Beta, BetaBinomial, Binomial, Discrete, Mixture, Univariate
 from priorwise.models.base import PLAIN_COUNTS, DataFacts, Method, require_totals
@@ -75,7 +75,9 @@ class BinomialModel(OneParameterModel):
 
     def data_facts(self) -> DataFacts:
         successes, failures = self._counts()
-        pattern = xlogy(successes, successes) + xlogy(failures, failures)
+        pattern = scipy.special.xlogy(successes, successes) + scipy.special.xlogy(
+            failures, failures
+        )
         facts = {"size": self.n, "sum": successes, "repeats": pattern, "factorials": 0.0}
         return DataFacts("the probability of outcomes", facts)
 
@@ -152,7 +154,7 @@ def log_peak(successes: Real, failures: Real) -> Real:
     """The greatest log likelihood that any rate gives."""
     few, many = np.minimum(successes, failures), np.maximum(successes, failures)
     share = few / np.maximum(few + many, 1e-300)
-    return xlogy(few, share) + xlog1py(many, -share)
+    return scipy.special.xlogy(few, share) + scipy.special.xlog1py(many, -share)
 
 
 def log_beta_fit(a: Real, b: Real, successes: Real, failures: Real) -> Real:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from priorwise.beliefs import Dirichlet, Discrete
 from priorwise.beliefs.dirichlet import sum_after
@@ -38,7 +38,7 @@ class LabelModel(Model):
 
     def data_facts(self) -> DataFacts:
         values, counts = self.statistics.values, self.statistics.counts
-        facts = {"size": self.n, "repeats": xlogy(counts, counts).sum(axis=-1)}
+        facts = {"size": self.n, "repeats": scipy.special.xlogy(counts, counts).sum(axis=-1)}
         facts |= {f"the count of {value!r}": counts[..., i] for i, value in enumerate(values)}
         return DataFacts("the probability of outcomes", facts)
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, xlogy
 
 from priorwise.beliefs import BetaPrime, NegativeBinomial, Univariate
 from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
@@ -69,8 +69,8 @@ class CountModel(Model):
         facts = {
             "size": self.n,
             "sum": self._sum(),
-            "repeats": xlogy(counts, counts).sum(axis=-1),
-            "factorials": counts @ gammaln(values + 1),
+            "repeats": scipy.special.xlogy(counts, counts).sum(axis=-1),
+            "factorials": counts @ scipy.special.gammaln(values + 1),
         }
         return DataFacts("the probability of outcomes", facts)
 

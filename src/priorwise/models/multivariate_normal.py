@@ -4,7 +4,7 @@ from math import inf, log, pi
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from priorwise.beliefs.multivariate_t import MultivariateT, vectors
 from priorwise.beliefs.normal_inverse_wishart import NormalInverseWishart, per_matrix
@@ -158,7 +158,9 @@ class MultivariateNormalModel(Model):
 
 
 def _log_normaliser(belief: NormalInverseWishart) -> Real:
-    gammas = gammaln((last_axis(belief.df) - np.arange(belief.dimension)) / 2).sum(axis=-1)
+    gammas = scipy.special.gammaln((last_axis(belief.df) - np.arange(belief.dimension)) / 2).sum(
+        axis=-1
+    )
     volume = belief.df * np.linalg.slogdet(belief.scale).logabsdet
     return gammas - (volume + belief.dimension * np.log(belief.count)) / 2
 

@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy
 from numpy.polynomial import hermite_e
-from scipy import special
 
 from priorwise.beliefs import (
     Beta,
@@ -27,13 +27,19 @@ from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.inversion import solve_quantile
 from priorwise.numerics.lists import pick
-from priorwise.numerics.special import LOG_SQRT_2PI, log_binomial, log_gamma_peak, log_poisson
+from priorwise.numerics.special import (
+    LOG_SQRT_2PI,
+    log_binomial,
+    log_gamma_peak,
+    log_poisson,
+    normal_levels,
+)
 from priorwise.numerics.summation import distinct, divided, lobatto, thinned
 
 SLOWEST = 1e-250  # the least hazard rate whose lifetimes can be held
 
 _SCORES = np.r_[-9, -7.5, -6, -5, np.linspace(-4, 4, 17), 5, 6, 7.5, 9]
-_LEVELS = special.ndtr(_SCORES), special.ndtr(-_SCORES)
+_LEVELS = normal_levels(_SCORES), normal_levels(-_SCORES)
 _FROM_END = 4.0 ** np.arange(21)
 _SPREAD_SCORES, _SPREAD_WEIGHTS = hermite_e.hermegauss(20)
 
@@ -235,7 +241,9 @@ class SpreadOutlook(Outlook):
     def prepared(self) -> Self:
         """The outlook, with the growth at Gauss nodes."""
         scatter = BetaPrime(np.where(self.n > 1, self.n - 1, 1) / 2, self.belief.shape + 0.5)
-        extra = scatter._quantiles(special.ndtr(_SPREAD_SCORES), special.ndtr(-_SPREAD_SCORES))
+        extra = scatter._quantiles(
+            scipy.special.ndtr(_SPREAD_SCORES), scipy.special.ndtr(-_SPREAD_SCORES)
+        )
         return self._with(growth=1 + extra * last_axis(self.n > 1))
 
     def equivalent_size(self) -> Real:
@@ -282,14 +290,16 @@ class TallyOutlook(Outlook):
         def having_seen(counts: Array) -> Any:
             return self.model._with(statistics=Tally(labels, counts), prior=self.belief)
 
-        log_orders = special.gammaln(self.n + 1) - special.gammaln(counts + 1).sum(axis=-1)
+        log_orders = scipy.special.gammaln(self.n + 1) - scipy.special.gammaln(counts + 1).sum(
+            axis=-1
+        )
         log_p = log_orders + having_seen(counts).log_evidence
         return having_seen(counts * last_axis(log_p > -np.inf)).posterior, np.exp(log_p)
 
 
 def tally_count(n: Real, labels: int) -> Real:
     """The number of ways to share n observations among the labels."""
-    return np.rint(special.comb(n + labels - 1, labels - 1))
+    return np.rint(scipy.special.comb(n + labels - 1, labels - 1))
 
 
 def _tallies(rank: Array, n: Array, labels: int) -> Array:

@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, xlogy
 
 from priorwise.beliefs import BetaPrime, Gamma, NegativeBinomial, Poisson, Univariate
 from priorwise.models.base import NO_PRIOR, PLAIN_COUNTS, DataFacts, Method, require_totals
@@ -54,7 +54,7 @@ class RateModel(OneParameterModel):
     def _log_peak(self) -> Real:
         seen = self.statistics
         rate = where(seen.events > 0, self._best_fit(), 1.0)
-        return xlogy(seen.events, rate) - seen.events + seen.log_base
+        return scipy.special.xlogy(seen.events, rate) - seen.events + seen.log_base
 
     def _best_fit(self) -> Real:
         return np.divide(self.statistics.events, self.statistics.exposure)
@@ -95,7 +95,7 @@ class PoissonModel(RateModel):
         if data is None:
             return self._adding_totals(events, "exposure", exposure)
         counts = np.atleast_1d(whole_numbers("data", data))
-        log_base = -gammaln(counts + 1).sum(axis=-1)
+        log_base = -scipy.special.gammaln(counts + 1).sum(axis=-1)
         return self._adding(
             Sums(plain(counts.sum(axis=-1)), float(counts.shape[-1]), plain(log_base))
         )

@@ -41,7 +41,7 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
         return float(value)
     try:
         is_real = type(value) is np.ndarray and value.dtype.kind in "fiub"
-        if not is_real and (value is None or np.iscomplexobj(value) or np.ma.is_masked(value)):
+        if not is_real and (value is None or np.iscomplexobj(value) or _is_masked(value)):
             raise TypeError
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
@@ -50,6 +50,10 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
         require(name, array, (array >= low) & (array <= high), f"must be {words}")
     array.flags.writeable = False
     return plain(array)
+
+
+def _is_masked(value: Any) -> bool:
+    return hasattr(value, "mask") and np.ma.is_masked(value)  # `numpy.ma` is slow to load
 
 
 def _not_numbers(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Exact quantiles and shortest intervals of a log-concave kernel."""
 
 import numpy as np
-from scipy.special import exprel, ndtri
+import scipy
 
 from priorwise.numerics.arrays import Flags, Real, all_of, amend, branch, where
 from priorwise.numerics.kernels import Kernel, normal_quantile
@@ -27,7 +27,7 @@ def _invert_power(kernel: Kernel, below: Real, above: Real) -> Real:
     """At a first shape of 1, as after no successes, the upper tail is a plain power."""
     nats, b = -where(above < below, np.log(above), np.log1p(-below)), kernel.shapes[1]
     rate = nats / b
-    return np.log(nats) + rate + np.log(exprel(-rate))
+    return np.log(nats) + rate + np.log(scipy.special.exprel(-rate))
 
 
 def _solve_by_steps(kernel: Kernel, below: Real, above: Real) -> Real:
@@ -82,7 +82,7 @@ def solve_shortest(kernel: Kernel, density: Kernel, shift: Real, mass: float) ->
     density, so the one unknown is the log of that drop.
     """
     a, b = density.shapes
-    nats = 0.5 * ndtri((1 - mass) / 2) ** 2 * np.minimum(a + b, 1.0)
+    nats = 0.5 * scipy.special.ndtri((1 - mass) / 2) ** 2 * np.minimum(a + b, 1.0)
     log_drop = iterate(_shortest_step, np.log(nats), -90.0, 7.0, kernel, density, shift, mass)
     return _level_set(density, np.exp(log_drop))
 

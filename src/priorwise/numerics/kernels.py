@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
-from scipy import special
+import scipy
 
 from priorwise.numerics.arrays import Flags, Real, amend, any_of, branch, polynomial, where
 from priorwise.numerics.batch import Batched
@@ -190,7 +190,7 @@ class StandardNormal(Kernel):
         return np.sqrt(2 * drop), np.sqrt(2 * drop)
 
     def tail(self, t: Real, upper: Flags) -> Real:
-        return special.ndtr(where(upper, -t, t))
+        return scipy.special.ndtr(where(upper, -t, t))
 
     def bracket(self, below: Real, above: Real, log_peak: Real) -> tuple[Real, Real]:
         exact = normal_quantile(below, above)
@@ -199,7 +199,7 @@ class StandardNormal(Kernel):
 
 def normal_quantile(below: Real, above: Real) -> Real:
     """The standard normal point with the given masses on its two sides."""
-    return where(above < below, -1.0, 1.0) * special.ndtri(np.minimum(below, above))
+    return where(above < below, -1.0, 1.0) * scipy.special.ndtri(np.minimum(below, above))
 
 
 def _straight_tail(kernel: Kernel, t: Real, upper: Flags) -> Real:
@@ -224,8 +224,8 @@ def _scipy_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
         upper = upper != mirrored
     # At whole shapes SciPy sums powers of a rounded 1 − x, and errs by shape × 1e-16.
     a = a + 2.3e-16 * a * (b > 1000)
-    lower = special.betainc(a, b, x)
-    return amend(abs(upper - lower), upper & (lower > 0.999), special.betaincc, a, b, x)
+    lower = scipy.special.betainc(a, b, x)
+    return amend(abs(upper - lower), upper & (lower > 0.999), scipy.special.betaincc, a, b, x)
 
 
 def _needle_tail(a: Real, b: Real, x: Real, upper: Flags) -> Real:
@@ -243,14 +243,14 @@ def _saddlepoint_tail(kernel: LogitBeta, t: Real, upper: Flags) -> Real:
     skew = 1 / z - spread * (q + p * np.exp(t)) / np.expm1(t)
     near_peak = spread * ((q - p) / 3 - t * (1 - p * q) / 12)
     skew, side = where(abs(t) < 1e-5, near_peak, skew), where(upper, -1.0, 1.0)
-    mass = special.ndtr(side * z) + side * skew * np.exp(-0.5 * z * z - LOG_SQRT_2PI)
+    mass = scipy.special.ndtr(side * z) + side * skew * np.exp(-0.5 * z * z - LOG_SQRT_2PI)
     return np.maximum(mass, 0.0)
 
 
 def _scipy_gamma_tail(a: Real, t: Real, upper: Flags) -> Real:
     x = a * np.exp(t)
-    lower = special.gammainc(a, x)
-    return amend(abs(upper - lower), upper & (lower > 0.999), special.gammaincc, a, x)
+    lower = scipy.special.gammainc(a, x)
+    return amend(abs(upper - lower), upper & (lower > 0.999), scipy.special.gammaincc, a, x)
 
 
 # Taylor coefficients of c₀(η), c₁(η) and c₂(η): DLMF §8.12.
@@ -269,5 +269,5 @@ def _temme_tail(a: Real, t: Real, upper: Flags) -> Real:
     first, second, third = (polynomial(eta, row) for row in _TEMME)
     z, side = eta * np.sqrt(a), where(upper, 1.0, -1.0)
     weight = np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi * a)
-    mass = special.ndtr(-side * z) + side * weight * (first + (second + third / a) / a)
+    mass = scipy.special.ndtr(-side * z) + side * weight * (first + (second + third / a) / a)
     return np.maximum(mass, 0.0)

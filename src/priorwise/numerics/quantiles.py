@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.special import erf, ndtr, ndtri
+import scipy
 
 from priorwise.numerics.arrays import Array, Real, all_of, shape_of
 from priorwise.numerics.chebyshev import Surface
@@ -70,7 +70,7 @@ def student_offset(df: Real, inside: Real, outside: Real) -> Real:
     levels = ((inside, outside),)
     exact = functools.partial(_solve_student, levels=levels)
     if _own_levels(shape_of(df), levels):
-        score = -ndtri(outside / 2)
+        score = -scipy.special.ndtri(outside / 2)
         offsets = _STUDENT_BY_SCORE(1 / df, score) + 2 * np.log(score)
         return _completed(offsets, _solve_one, LogitBeta(0.5, df / 2), inside, outside)[0]
     if not _worth_a_series(shape_of(df), levels):
@@ -180,11 +180,18 @@ def _shortest_surface(mass: float) -> Surface:
 
 
 def _gamma_at_score(spread: Array, score: Array) -> list[Array]:
-    return [solve_quantile(LogGamma(spread**-2), ndtr(score), ndtr(-score)) / spread]
+    return [
+        solve_quantile(LogGamma(spread**-2), scipy.special.ndtr(score), scipy.special.ndtr(-score))
+        / spread
+    ]
 
 
 def _student_at_score(inverse_df: Array, score: Array) -> list[Array]:
-    offset = solve_quantile(LogitBeta(0.5, 0.5 / inverse_df), erf(score / 2**0.5), 2 * ndtr(-score))
+    offset = solve_quantile(
+        LogitBeta(0.5, 0.5 / inverse_df),
+        scipy.special.erf(score / 2**0.5),
+        2 * scipy.special.ndtr(-score),
+    )
     return [offset - 2 * np.log(score)]
 
 

@@ -5,16 +5,22 @@ which is small where the probability is not, plus Stirling remainders.
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
-from priorwise.numerics.arrays import Real, all_of, amend, branch, polynomial, where
+from priorwise.numerics.arrays import Array, Real, all_of, amend, branch, polynomial, where
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188)
 _ARTANH = (2 / 3, 2 / 5, 2 / 7, 2 / 9, 2 / 11, 2 / 13)
+
+
+def normal_levels(scores: Iterable[float]) -> Array:
+    """The normal cdf, for constants: `scipy.special` is slow to load, and loads on first use."""
+    return np.array([math.erfc(-score * 0.5**0.5) / 2 for score in scores])
 
 
 def stirling_remainder(x: Real) -> Real:
@@ -25,7 +31,7 @@ def stirling_remainder(x: Real) -> Real:
 
 
 def _remainder_by_difference(x: Real) -> Real:
-    return gammaln(x) - (x - 0.5) * np.log(x) + x - LOG_SQRT_2PI
+    return scipy.special.gammaln(x) - (x - 0.5) * np.log(x) + x - LOG_SQRT_2PI
 
 
 def divergence(excess: Real, log_ratio: Real) -> Real:

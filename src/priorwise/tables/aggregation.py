@@ -144,7 +144,7 @@ class Pass:
         if "outcome" in numbers and issubclass(self._kind, Tally):
             columns["outcome"] = pl.Series(audit.rows_at(slice(None)).outcome, nan_to_null=True)
         labelled = (*self.columns.keys, "outcome")
-        return pl.DataFrame({name: columns[name] for name in labelled}), audit.rows_at
+        return pl.DataFrame([columns[name].alias(name) for name in labelled]), audit.rows_at
 
     def _explained(self, prepared: Frame) -> CellError:
         return rules.explain(prepared, self._rules, self.source.name, self.columns.names)
@@ -249,7 +249,7 @@ class Pass:
 
     def _sample(self, labelled: pl.DataFrame, rows_at: RowsAt) -> Statistics:
         row = rows_at(slice(None))
-        count = np.nan_to_num(one(row) if row.weight is None else row.weight)
+        count = 1.0 * ~np.isnan(row.outcome) if row.weight is None else np.nan_to_num(row.weight)
         return self._of_table(labelled.with_columns(count=count))
 
     def _read_audit(self, table: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from priorwise.numerics.arrays import Array, quiet
 from priorwise.numerics.blocks import BLOCK_CELLS, run_all
-from priorwise.tables.rows import Row, one
+from priorwise.tables.rows import Row
 from priorwise.tables.rules import Rule, any_broken
 
 RowsAt = Callable[[slice], Row]
@@ -48,7 +48,7 @@ class Audit:
         if self.left_out and len(self.numbers) > 1:
             lacking = self._lacking(row)
             row = Row(**{r: np.where(lacking, np.nan, getattr(row, r)) for r in self.numbers})
-        return row._replace(size=one(row)) if self.unit_size else row
+        return row._replace(size=row.outcome * 0 + 1) if self.unit_size else row
 
     def _lacking(self, row: Row) -> Array:
         floats = (role for role, column in self.numbers.items() if column.dtype == float)

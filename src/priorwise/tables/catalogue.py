@@ -1,13 +1,14 @@
 """All that tables know of each model: what it needs of a row, and its totals."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array, quiet
 from priorwise.tables import limits
 from priorwise.tables.columns import Columns
 from priorwise.tables.rows import Formula, floor, one
@@ -15,7 +16,7 @@ from priorwise.tables.rules import Rule, not_negative, whole
 from priorwise.tables.statistics import Moments, Sample, Statistics, Sums, Tally
 from priorwise.tables.wording import choices_hint, shown
 
-Totals = Mapping[str, pl.Expr]
+Totals = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Entry:
     """One way to feed a model.
 
     ``terms`` are summed over rows, where ``size`` is 1 if no column gives it.
-    ``totals`` are the keywords of the model's ``update``, from those sums or from
+    ``totals`` gives the keywords of the model's ``update``, from those sums or from
     moments; a tally is handed over as ``counts``. ``outcomes`` says what the outcome
-    column holds, and ``n`` is what the result's column of that name counts.
+    column holds, and ``n`` gives what the result's column of that name counts.
     """
 
     model: str
@@ -33,22 +34,43 @@ class Entry:
     flags: tuple[str | None, ...] = (None,)
     rules: tuple[Rule, ...] = ()
     terms: Mapping[str, Formula] = field(default_factory=dict)
-    totals: Totals = field(default_factory=dict)
-    n: pl.Expr = field(default_factory=lambda: pl.col("count"))
+    totals: Callable[[Totals], Totals] = dict
+    n: Callable[[Totals], Array] = itemgetter("count")
     outcomes: str = "numbers"
     most_values: int = limits.CATEGORIES
 
 
-def _columns(*names: str) -> Totals:
-    return {name: pl.col(name) for name in names}
+def _columns(*names: str) -> Callable[[Totals], Totals]:
+    return lambda sums: {name: sums[name] for name in names}
+
+
+@quiet
+def _estimates(sums: Totals) -> Totals:
+    precision = sums["precision"]
+    estimate = np.where(precision > 0, sums["weighted"] / precision, 0.0)
+    return {"estimate": estimate, "standard_error": 1 / np.sqrt(precision)}
+
+
+def _all_values(moments: Totals) -> Array:
+    return moments["zeros"] + moments["count"]
+
+
+def _with_zeros(moments: Totals) -> Totals:
+    zeros, count, mean, squares = (moments[name] for name in Moments.COLUMNS[:4])
+    if zeros.any():
+        count = _all_values(moments)
+        share = moments["count"] / np.where(count > 0, count, 1.0)
+        mean, squares = mean * share, squares + zeros * share * mean**2
+    return {"count": count, "mean": mean, "variance": squares / np.maximum(count - 1, 1)}
+
+
+def _of_buyers(moments: Totals) -> Totals:
+    buyers, mean = moments["count"], moments["mean"]
+    variance = moments["squares"] / np.maximum(buyers - 1, 1)
+    return {"count": _all_values(moments), "buyers": buyers, "mean": mean, "variance": variance}
 
 
 _OUTCOME, _SIZE = attrgetter("outcome"), attrgetter("size")
-_ZEROS, _OTHERS, _MEAN = pl.col("zeros"), pl.col("count"), pl.col("mean")
-_ALL = _ZEROS + _OTHERS
-_SHARE = (_OTHERS / _ALL).fill_nan(0.0)
-_ALL_SQUARES = pl.col("squares") + _ZEROS * _SHARE * _MEAN**2
-_PRECISION = pl.col("precision")
 _MORE_THAN_TRIALS = "exceeds {size}. Are the columns swapped?"
 _NO_EXPOSURE = "cannot happen with {size}. Correct one of them."
 _NOT_AN_EVENT = "is not 1 (observed) or 0 (censored). Correct it."
@@ -66,7 +88,7 @@ ENTRIES = (
         ),
         terms={"successes": _OUTCOME, "trials": _SIZE},
         totals=_columns("successes", "trials"),
-        n=pl.col("trials"),
+        n=itemgetter("trials"),
     ),
     Entry(
         "binomial",
@@ -74,7 +96,7 @@ ENTRIES = (
         flags=(None, "success"),
         terms={"successes": _OUTCOME, "trials": _SIZE},
         totals=_columns("successes", "trials"),
-        n=pl.col("trials"),
+        n=itemgetter("trials"),
         outcomes="yes/no",
     ),
     Entry(
@@ -88,7 +110,7 @@ ENTRIES = (
         ),
         terms={"events": _OUTCOME, "exposure": _SIZE},
         totals=_columns("events", "exposure"),
-        n=pl.col("exposure"),
+        n=itemgetter("exposure"),
     ),
     Entry(
         "exponential",
@@ -117,32 +139,20 @@ ENTRIES = (
             "weighted": lambda row: row.outcome / (row.size * row.size),
             "count": one,
         },
-        totals={
-            "estimate": (pl.col("weighted") / _PRECISION).fill_nan(0.0),
-            "standard_error": _PRECISION**-0.5,
-        },
+        totals=_estimates,
     ),
     Entry(
         "normal",
         Moments,
-        totals={
-            "count": _ALL,
-            "mean": _MEAN * _SHARE,
-            "variance": _ALL_SQUARES / (_ALL - 1).clip(1),
-        },
-        n=_ALL,
+        totals=_with_zeros,
+        n=_all_values,
     ),
     Entry(
         "revenue",
         Moments,
         rules=(not_negative("outcome", _NO_REFUNDS),),
-        totals={
-            "count": _ALL,
-            "buyers": _OTHERS,
-            "mean": _MEAN,
-            "variance": pl.col("squares") / (_OTHERS - 1).clip(1),
-        },
-        n=_ALL,
+        totals=_of_buyers,
+        n=_all_values,
     ),
     Entry("count", Tally, rules=(whole("outcome", "Try --model normal."),)),
     Entry("categorical", Tally, outcomes="labels"),

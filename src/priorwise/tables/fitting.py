@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,8 +72,9 @@ def fit(ledger: Ledger) -> Fit:
         statistics = statistics.in_order()
         table, weights, notes = _per_member(recipe, statistics.table)
         keys = statistics.labels_as_read(pl.DataFrame([table[key] for key in statistics.keys]))
-        n, *totals = table.select(n=recipe.entry.n, **recipe.entry.totals)
-        model = blank_model(recipe, prior).update(**{t.name: t.to_numpy() for t in totals})
+        numbers = replace(statistics, table=table).numbers
+        n = recipe.entry.n(numbers)
+        model = blank_model(recipe, prior).update(**recipe.entry.totals(numbers))
     if isinstance(prior, notation.LearnPrior):
         if not recipe.columns.by:
             raise InputError(
@@ -83,7 +84,7 @@ def fit(ledger: Ledger) -> Fit:
         weighted = {} if weights is None else {"weights": weights}
         model = model.learn_prior(prior.method, **weighted)
     groups = _titled(keys, recipe)
-    fitted = Fit(groups, model, _whole_if_it_is(n.alias("n")), notes)
+    fitted = Fit(groups, model, _whole_if_it_is(n), notes)
     notes += _unnamed_note(groups) + _rare_note(recipe, statistics, fitted)
     return Fit(groups, model, fitted.n, notes)
 
@@ -111,7 +112,7 @@ def _in_order(tally: Tally) -> tuple[pl.DataFrame, Array]:
     return groups[order], place.take(found)
 
 
-def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, pl.Series]:
+def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, Any, Array]:
     keys, member = _in_order(tally)
     keys, size = tally.labels_as_read(keys), keys.height if keys.width else 1
     rows = pl.DataFrame([tally.table["outcome"], tally.table["count"], pl.Series("member", member)])
@@ -119,7 +120,7 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
     n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
     if isinstance(tally, Sample):
         draws = DrawsModel.from_rows(rows.sort("member", maintain_order=True), size)
-        return keys, draws, pl.Series(n)
+        return keys, draws, n
     values, value = numbered(rows, ["outcome"])
     seen = values.to_series()
     outcomes = _outcomes(recipe, seen, prior)
@@ -137,11 +138,11 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
         model = model.update(counts=dict(zip(outcomes, counts, strict=True)))
     except InputError as error:
         raise _by_name(error, Fit(_titled(keys, recipe), model, pl.Series(n), ())) from None
-    return keys, model, pl.Series(n)
+    return keys, model, n
 
 
 def _titled(keys: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
-    return keys.rename(dict(zip(recipe.columns.keys, recipe.columns.by, strict=True)))
+    return pl.DataFrame(list(map(pl.Series.alias, keys, recipe.columns.by)))
 
 
 def _by_name(error: InputError, fitted: Fit) -> InputError:
@@ -171,8 +172,8 @@ def _outcomes(recipe: Recipe, seen: pl.Series, prior: Any) -> list[Any]:
     return labels.in_order(distinct.to_frame("label"), ["label"])["label"].to_list()
 
 
-def _whole_if_it_is(n: pl.Series) -> pl.Series:
-    return n.cast(pl.Int64) if are_integers(n.to_numpy()) else n
+def _whole_if_it_is(n: Array) -> pl.Series:
+    return pl.Series("n", n.astype(np.int64) if are_integers(n) else n)
 
 
 def _unnamed_note(groups: pl.DataFrame) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """Reducing rows in memory by group: quickly, and to the same digits every time."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import narwhals as nw
@@ -8,15 +10,17 @@ import numpy as np
 import polars as pl
 
 from priorwise.models.statistics import Moments
-from priorwise.numerics.arrays import Array, quiet
-from priorwise.numerics.blocks import BLOCK_CELLS
+from priorwise.numerics.arrays import Array, Real, all_of, quiet
+from priorwise.numerics.blocks import BLOCK_CELLS, run_all
 from priorwise.tables.numbering import Groups, with_room
+from priorwise.tables.rows import Some
 
 Function = Literal["sum", "count", "len", "mean", "squares", "min", "max"]
-Numbers = Callable[[slice], Mapping[str, Array]]
+Numbers = Callable[[slice], Mapping[str, Array | Some]]
 """The columns of floats for a block of rows, with NaN where one is missing."""
 
 _ROWS_A_GROUP = 8  # with fewer, the work on the groups would outgrow the work on the rows
+_FEW_GROUPS = BLOCK_CELLS // 4
 _MOMENTS = {"count", "mean", "squares"}
 _BETTER = {"min": np.minimum, "max": np.maximum}
 _START = {"min": np.inf, "max": -np.inf}
@@ -57,21 +61,49 @@ class Aggregation:
             source: _Column({each.function for each in wanted if each.source == source})
             for source in dict.fromkeys(each.source for each in wanted)
         }
+        self._waiting_rows = 0
 
     @quiet
     def add(self, rows: pl.DataFrame, numbers: Numbers) -> None:
-        """Add rows with these labels, in blocks that stay in the cache."""
+        """Add rows with these labels.
+
+        With few groups, a block of rows fits the cache. With many, the groups' totals must,
+        so a long run of rows is added to one total at a time.
+        """
         group = self.groups.numbers(rows)
-        for start in range(0, max(len(group), 1), BLOCK_CELLS):
-            block = slice(start, start + BLOCK_CELLS)
+        are_many = self.groups.size > _FEW_GROUPS
+
+        def blocks(start: int) -> list[_Block]:
+            block = slice(start, start + length)
             found = numbers(block)
-            for names, column in self._columns.items():
-                values = (found[name] for name in names if name)
-                column.add(_Block.of(group[block], *values), self.groups.size)
+            return [
+                _Block.of(group[block], *(found[name] for name in source if name))
+                for source in self._columns
+            ]
+
+        length = max(BLOCK_CELLS, -(-len(group) // 2) * are_many)
+        starts = range(0, max(len(group), 1), length)
+        for found in run_all(blocks, starts, True) if are_many else map(blocks, starts):
+            for column, block in zip(self._columns.values(), found, strict=True):
+                column.waiting.append(block)
+            if not are_many:
+                self._add_waiting()
+        self._waiting_rows += len(group) * are_many
+        if self._waiting_rows >= _ROWS_A_GROUP * self.groups.size:
+            self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        size, self._waiting_rows = self.groups.size, 0
+        columns = [column for column in self._columns.values() if column.waiting]
+        passes = [task for column in columns for task in column.first_passes(size)]
+        run_all(operator.call, passes, size > _FEW_GROUPS)
+        for column in columns:
+            column.finish(size)
 
     @quiet
     def table(self) -> pl.DataFrame:
         """A row for each group, with its labels. One with no numbers has 0 in every column."""
+        self._add_waiting()
         size, used = self.groups.size, self.groups.used
         columns = self.groups.labels()
         for each in self.wanted:
@@ -92,110 +124,101 @@ def aggregated(
 
 
 class _Block(NamedTuple):
-    """Some rows' numbers, each with its group."""
+    """Some rows' numbers, each with its group. One float stands for them all."""
 
     group: Array
-    values: Array | None = None
-    weights: Array | None = None
+    values: Real = 1.0
+    weights: Real = 1.0
 
     @classmethod
-    def of(cls, group: Array, *columns: Array) -> "_Block":
-        if not columns or not (missing := np.isnan(columns[0])).any():
-            return cls(group, *columns)
-        known = np.flatnonzero(~missing)
-        return cls(*(column.take(known) for column in (group, *columns)))
+    def of(cls, group: Array, values: Real = 1.0, weights: Real = 1.0) -> "_Block":
+        """The rows that have a value."""
+        kept, values = values if isinstance(values, Some) else (True, values)
+        if np.ndim(values) and np.isnan(values.min(initial=0)):
+            kept = kept & ~np.isnan(values)
+        if all_of(kept):
+            return cls(group, values, weights)
+        rows = np.flatnonzero(kept)
+        return cls(*(v.take(rows) if np.ndim(v) else v for v in (group, values, weights)))
 
-    def weighed(self, terms: Array) -> Array:
-        return terms if self.weights is None else terms * self.weights
+    def weighed(self, terms: Real) -> Real:
+        return terms * self.weights if np.ndim(self.weights) else terms
 
-    def add_to(self, totals: Array, terms: Array | None) -> None:
-        """Add each row's term to its group's total, where None stands for 1."""
-        if len(totals) <= BLOCK_CELLS / 4:  # summing block by block keeps rounding small
-            totals += np.bincount(self.group, terms, len(totals))
-        else:
-            np.add.at(totals, self.group, 1.0 if terms is None else terms)
+    def add_to(self, totals: Array, terms: Real) -> None:
+        if len(totals) > max(len(self.group) // 2, _FEW_GROUPS):
+            np.add.at(totals, self.group, terms)
+        else:  # which lets other threads run, and by summing in blocks keeps rounding small
+            totals += np.bincount(self.group, terms if np.ndim(terms) else None, len(totals))
 
 
 class _Column:
-    """The ``functions`` of one column so far, for each group."""
+    """The ``functions`` of one column so far, for each group, and blocks that are waiting."""
 
     def __init__(self, functions: set[str]) -> None:
-        self.held = {name: np.zeros(0) for name in functions - _MOMENTS}
-        self.spread = _Spread() if functions & _MOMENTS else None
-
-    def add(self, block: _Block, size: int) -> None:
-        for name, held in self.held.items():
-            held = self.held[name] = with_room(held, size, _START.get(name, 0.0))
-            if name in _BETTER:
-                _BETTER[name].at(held, block.group, block.values)  # type: ignore[arg-type]
-            else:
-                block.add_to(held, block.values)
-        if self.spread:
-            self.spread.add(block, size)
-
-    def result(self, function: str, size: int) -> Array:
-        if self.spread and function in _MOMENTS:
-            return self.spread.result(function, size)
-        found = self.held[function][:size]
-        return np.where(found == _START[function], 0.0, found) if function in _START else found
-
-
-class _Spread:
-    """Counts, means and centred sums of squares, from two passes over each run of blocks."""
-
-    def __init__(self) -> None:
-        self._count, self._total = np.zeros(0), np.zeros(0)
-        self._waiting: list[_Block] = []
-        self._waiting_rows = 0
+        self.waiting: list[_Block] = []
+        self._held = {name: np.zeros(0) for name in sorted(functions - _MOMENTS)}
+        self._has_moments = bool(functions & _MOMENTS)
         # A mean is a distance from an origin among the values, so that merging keeps its digits.
         self._origin, self._moments = np.zeros(0), Moments()
 
-    def add(self, block: _Block, size: int) -> None:
-        self._count, self._total = (with_room(v, size, 0.0) for v in (self._count, self._total))
-        block.add_to(self._count, block.weights)
-        block.add_to(self._total, block.weighed(block.values))  # type: ignore[arg-type]
-        self._waiting.append(block)
-        self._waiting_rows += len(block.group)
-        if self._waiting_rows >= _ROWS_A_GROUP * size:
-            self._finish_run(size)
+    def first_passes(self, size: int) -> list[Callable[[], None]]:
+        """Tasks that may run together, before `finish`."""
+        if self._has_moments:
+            self._held |= {"weight": np.zeros(0), "weighed": np.zeros(0)}
+        return [partial(self._add, name, size) for name in self._held]
+
+    def _add(self, name: str, size: int) -> None:
+        held = self._held[name] = with_room(self._held[name], size, _START.get(name, 0.0))
+        for block in self.waiting:
+            if name in _BETTER:
+                _BETTER[name].at(held, block.group, block.values)
+            else:
+                block.add_to(
+                    held, block.weights if name == "weight" else block.weighed(block.values)
+                )
+
+    def finish(self, size: int) -> None:
+        if self._has_moments:
+            run = self._second_pass(size)
+            self._origin, self._moments = self._merged(*run) if len(self._origin) else run
+        self.waiting = []
 
     def result(self, function: str, size: int) -> Array:
-        if self._waiting:
-            self._finish_run(size)
-        found = self._moments
         if function == "mean":
-            return np.asarray(found.mean + self._origin)
-        return np.asarray(found.weight if function == "count" else found.squares)
+            return np.asarray(self._moments.mean + self._origin)
+        if function in _MOMENTS:
+            return np.asarray(
+                self._moments.weight if function == "count" else self._moments.squares
+            )
+        found = self._held[function][:size]
+        return np.where(found == _START[function], 0.0, found) if function in _START else found
 
-    def _finish_run(self, size: int) -> None:
-        count = self._count[:size]
+    def _second_pass(self, size: int) -> tuple[Array, Moments]:
+        """The waiting rows' rough means, and their moments about those."""
+        count, are_many = self._held["weight"][:size], size > _FEW_GROUPS
         divisor = np.where(count > 0, count, 1.0)
-        origin, (drift, squares) = self._total[:size] / divisor, np.zeros((2, size))
-        for block in self._waiting:
-            deviation = block.values - origin.take(block.group)
-            block.add_to(drift, weighed := block.weighed(deviation))
-            block.add_to(squares, weighed * deviation)
+        origin, sums = self._held["weighed"][:size] / divisor, np.zeros((2, size))
+
+        def deviations(block: _Block) -> tuple[Array, Array]:
+            deviation = origin.take(block.group)
+            np.subtract(block.values, deviation, out=deviation)
+            return (weighed := block.weighed(deviation)), weighed * deviation
+
+        def add(power: int) -> None:
+            for block, found in zip(self.waiting, terms, strict=True):
+                block.add_to(sums[power], found[power])
+
+        terms = run_all(deviations, self.waiting, are_many)
+        run_all(add, range(2), are_many)
+        drift, squares = sums
         shift = drift / divisor  # the first pass's rounding, which a large mean magnifies
-        new = Moments(0.0, count, shift, np.maximum(squares - drift * shift, 0))
-        self._origin, self._moments = (
-            self._merged(origin, new) if len(self._origin) else (origin, new)
-        )
-        self._count, self._total, self._waiting, self._waiting_rows = (
-            np.zeros(0),
-            np.zeros(0),
-            [],
-            0,
-        )
+        return origin, Moments(0.0, count, shift, np.maximum(squares - drift * shift, 0))
 
     def _merged(self, origin: Array, new: Moments) -> tuple[Array, Moments]:
+        old, more = self._moments, np.zeros(len(origin) - len(self._origin))
         earlier, weight, mean, squares = (
-            np.pad(held, (0, len(origin) - len(held)))
-            for held in (
-                self._origin,
-                self._moments.weight,
-                self._moments.mean,
-                self._moments.squares,
-            )
+            np.concatenate([held, more])
+            for held in (self._origin, old.weight, old.mean, old.squares)
         )
         common = np.where(weight > new.weight, earlier, origin)
         old = Moments(0.0, weight, earlier - common + mean, squares)

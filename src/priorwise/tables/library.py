@@ -57,7 +57,9 @@ class Library:
             columns[column.name] = self._labels(column, origin) if origin else self._plain(column)
         if self.implementation.is_pyarrow():
             return self._module.table(columns)
-        return self._module.DataFrame(columns)
+        return self._module.DataFrame(
+            [*columns.values()] if self.implementation.is_polars() else columns
+        )
 
     @property
     def _module(self) -> Any:

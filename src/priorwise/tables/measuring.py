@@ -178,8 +178,9 @@ def _without_phantoms(statistics: Statistics, entry: Entry) -> Statistics:
     if not any(statistics.table[key].has_nulls() for key in statistics.keys):
         return statistics
     unnamed = pl.all_horizontal(pl.col(statistics.keys).is_null())
-    n = pl.col("trials") if entry.outcomes == "yes/no" else entry.n
-    return replace(statistics, table=statistics.table.filter(~unnamed | (n > 0)))
+    numbers = statistics.numbers
+    n = numbers["trials"] if entry.outcomes == "yes/no" else entry.n(numbers)
+    return replace(statistics, table=statistics.table.filter(~unnamed | pl.Series(n > 0)))
 
 
 def _successes(tally: Statistics) -> Statistics:

@@ -111,7 +111,8 @@ def with_room(array: Array, size: int, fill: float) -> Array:
     """The array, lengthened to at least ``size``, in steps that keep the copying linear."""
     if size <= len(array):
         return array
-    longer = np.full(max(size, len(array) * 5 // 4), fill, array.dtype)
+    length = max(size, len(array) * 5 // 4)
+    longer = np.full(length, fill, array.dtype) if fill else np.zeros(length, array.dtype)
     longer[: len(array)] = array
     return longer
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
+from priorwise.numerics.arrays import Array, Real
+
 
 class Row(NamedTuple):
     """Arrays with NaN for a missing number, or a database's columns with null.
@@ -26,13 +28,20 @@ def floor(number: Any) -> Any:
     return number.floor() if isinstance(number, nw.Expr) else np.floor(number)
 
 
+class Some(NamedTuple):
+    """A term of the rows where ``condition`` holds. The others have none."""
+
+    condition: Array
+    number: Real
+
+
 def only(condition: Any, number: Any) -> Any:
     """The number where the condition holds, and missing elsewhere."""
-    if isinstance(number, nw.Expr):
+    if isinstance(condition, nw.Expr):
         return nw.when(condition).then(number)
-    return number if condition.all() else np.where(condition, number, np.nan)
+    return Some(condition, number)
 
 
 def one(row: Row) -> Any:
-    """1, or missing where the row is left out."""
-    return row.outcome * 0 + 1
+    """1, unless the row is left out."""
+    return only(row.outcome == row.outcome, 1.0)

@@ -13,6 +13,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from priorwise.numerics.arrays import Array
 from priorwise.tables.grouping import Aggregate, aggregated
 from priorwise.tables.reading import labels
 from priorwise.tables.reading.source import Frame
@@ -47,6 +48,11 @@ class Statistics:
     table: pl.DataFrame
     keys: tuple[str, ...]
     spelled: frozenset[str] = frozenset()
+
+    @property
+    def numbers(self) -> dict[str, Array]:
+        """Every column but the labels."""
+        return {c.name: c.to_numpy() for c in self.table if c.name not in self.labelled}
 
     def as_read(self) -> Self:
         return replace(self, table=self.labels_as_read(self.table), spelled=frozenset())
@@ -92,7 +98,7 @@ class Sums(Statistics):
     def reduction(terms: Mapping[str, Formula], weighted: bool) -> Reduction:
         if weighted:
             terms = {name: partial(_weighed, term) for name, term in terms.items()}
-            terms |= {"weights": _weight, "rows": lambda row: only(row.weight > 0, one(row))}
+            terms |= {"weights": _weight, "rows": lambda row: only(row.weight > 0, 1.0)}
         return Reduction(terms, [Aggregate(name, "sum", name) for name in terms])
 
 
@@ -101,7 +107,7 @@ def _weight(row: Row) -> Any:
 
 
 def _weighed(term: Formula, row: Row) -> Any:
-    return term(row) * row.weight
+    return row.weight if term is one else term(row) * row.weight
 
 
 class Moments(Statistics):
@@ -123,7 +129,7 @@ class Moments(Statistics):
             return only(counted & (row.weight > 0) if weighted else counted, row.outcome)
 
         def zeros(row: Row) -> Any:
-            return only(row.outcome == 0, row.weight if weighted else row.outcome + 1)
+            return only(row.outcome == 0, row.weight if weighted else 1.0)
 
         terms = {"other": other, "zeros": zeros} | ({"weight": _weight} if weighted else {})
         common = [
@@ -154,9 +160,11 @@ class Moments(Statistics):
         # Rounding must not give equal values a spread.
         low, high = found["low"], found["high"]
         found["mean"] = np.minimum(np.maximum(found["mean"], low), high)
-        found["squares"] = (found["squares"] + found.get("within", 0.0)) * (low < high)
-        columns = {key: table[key] for key in keys} | {name: found[name] for name in cls.COLUMNS}
-        return cls(pl.DataFrame(columns), keys)
+        if "within" in found:
+            found["squares"] = found["squares"] + found["within"]
+        found["squares"] = found["squares"] * (low < high)
+        numbers = (pl.Series(name, found[name]) for name in cls.COLUMNS)
+        return cls(pl.DataFrame([*(table[key] for key in keys), *numbers]), keys)
 
     def _combine(self, rows: pl.DataFrame) -> pl.DataFrame:
         wanted = [

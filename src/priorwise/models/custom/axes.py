@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from scipy.special import ndtr
 
 from priorwise.beliefs import Discrete, Grid, as_belief
 from priorwise.beliefs.continuous import Continuous
@@ -14,6 +13,7 @@ from priorwise.errors import InputError
 from priorwise.models.custom.stencil import Stencil
 from priorwise.models.weighing import level_ties
 from priorwise.numerics.arrays import Array
+from priorwise.numerics.special import normal_levels
 
 FINE_POINTS = 4096
 """The widest cell is cut as if the whole range had so many."""
@@ -24,7 +24,7 @@ CONFINED_NODES = 64
 
 _GRADINGS = 60
 _CROWDED = 1e-7
-_LEVELS = ndtr(np.linspace(-7, 7, 29))
+_LEVELS = normal_levels(np.linspace(-7, 7, 29))
 _BEYOND = 2.0 ** np.arange(1, 7)
 
 

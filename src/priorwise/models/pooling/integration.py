@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from priorwise.beliefs.transformed import Transformed
 from priorwise.models.one_parameter import OneParameterModel
@@ -96,7 +96,7 @@ def _fewest_nodes(ridge: Ridge, grid: Rows) -> Nodes:
     mean[0], deviation[0] = typical.mean(), typical.standard_deviation()
     points = (mean + deviation * _PROBED[:, None])[..., None]
     levels = posteriors._tail(points, False) @ fine.weights
-    slopes = np.fmax(0.7 * np.exp(-0.5 * ndtri(levels) ** 2 - LOG_SQRT_2PI), 0.02)
+    slopes = np.fmax(0.7 * np.exp(-0.5 * scipy.special.ndtri(levels) ** 2 - LOG_SQRT_2PI), 0.02)
     # A rule's error wavers between the points probed, and few groups can afford a margin.
     allowed = TOLERANCE if population.groups > FEW_GROUPS else TOLERANCE / 2
     for nodes in _smaller_rules(ridge, grid):

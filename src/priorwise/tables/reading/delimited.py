@@ -23,6 +23,7 @@ from priorwise.tables.wording import shown
 _SPARE = "__spare__"
 _BLANK = " \t\r\0\x1a\xa0"
 _SHORT_TABLE = 10_000
+_FIRST_BYTES = 20_000
 
 
 def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empty: bool) -> Source:
@@ -63,6 +64,7 @@ class _Rows:
             # The first cell tells a comment or a blank row from a missing value.
             wanted = {self.layout.columns[0]: None, **wanted}
         row = self.layout.first_row
+        attempts = self._types_to_try(wanted)
 
         def parse(block: bytes) -> pl.DataFrame:
             nonlocal row
@@ -70,7 +72,7 @@ class _Rows:
                 # Polars reads such a row as a blank line, unless a cell has something.
                 bare = rf"(?m)^(?=(?: *{re.escape(self.layout.separator)})+ *\r?$)"
                 block = re.sub(bare.encode(), b"n/a", block)
-            table = self._parse(block, wanted, row).with_row_index(ROW, row)
+            table = self._parse(block, attempts, row).with_row_index(ROW, row)
             row += table.height
             table = self._without_clutter(table, list(wanted))
             self._refuse_extra_cells(table)
@@ -78,16 +80,28 @@ class _Rows:
 
         return parse
 
-    def _parse(self, block: bytes, wanted: Wanted, row: int) -> pl.DataFrame:
+    def _types_to_try(self, wanted: Wanted) -> list[Wanted]:
+        """Integers are parsed much sooner than floats, so they come first where rows start so."""
+        as_text, whole = dict.fromkeys(wanted), dict(wanted)
+        if pl.Float64 in wanted.values():
+            self.stream.seek(self.layout.start)
+            lines = self.stream.read(_FIRST_BYTES).rpartition(b"\n")[0]
+            with suppress(pl.exceptions.ComputeError):
+                first = self._scan(lines, as_text)
+                for name, dtype in wanted.items():
+                    is_whole = dtype and not first[name].str.contains("[^0-9]").any()
+                    whole[name] = pl.Int64 if is_whole else dtype
+        return [whole] * (whole != wanted) + [wanted] * (wanted != as_text) + [as_text]
+
+    def _parse(self, block: bytes, attempts: list[Wanted], row: int) -> pl.DataFrame:
         # Polars' fast reader is for well-formed quotes. It refuses most others, but
         # misreads an unclosed quote in an unused column, or a quote after a space.
         spaced_quote = f'{self.layout.separator} "'.encode()
-        as_text = dict.fromkeys(wanted)
         if b'"' not in block or not (block.count(b'"') % 2 or spaced_quote in block):
-            for types in (wanted, as_text) if any(wanted.values()) else (as_text,):
+            for types in attempts:
                 with suppress(pl.exceptions.ComputeError):
                     return self._scan(block, types)
-        return self._scan(self._requoted(block, row), as_text)
+        return self._scan(self._requoted(block, row), attempts[-1])
 
     def _scan(self, block: bytes, wanted: Wanted) -> pl.DataFrame:
         rows = pl.scan_csv(

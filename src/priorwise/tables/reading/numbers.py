@@ -71,7 +71,7 @@ def as_text(frame: Frame, column: str) -> Frame:
 
 
 def is_number_type(dtype: Any) -> bool:
-    return bool(dtype.is_numeric() or dtype == nw.Boolean)
+    return bool(dtype.is_numeric() or dtype in (nw.Boolean, pl.Boolean))
 
 
 @dataclass
@@ -115,11 +115,12 @@ class NumberReader:
 
     def read_series(self, cells: pl.Series) -> pl.Series:
         """The same for Polars, where integers stay integers and NaN is missing too."""
-        if not self._holds_numbers(nw.from_native(cells, series_only=True).dtype):
+        if not self._holds_numbers(cells.dtype):
             return self._read_strings(cells.cast(pl.String))
         return cells if cells.dtype in (pl.Float64, pl.Int64, pl.Int32) else cells.cast(pl.Float64)
 
     def _holds_numbers(self, dtype: Any) -> bool:
+        """``dtype`` is that of Narwhals, or of Polars."""
         if dtype.is_temporal() or dtype.is_nested():
             raise InputError(f"{self.place} holds {dtype}. Convert it to numbers.")
         self.mark = "." if dtype.is_float() else self.mark

@@ -39,7 +39,10 @@ def without_totals(
     if reading.totals == "keep":
         return source
     columns = list(dict.fromkeys([*source.columns[:_MOST_COLUMNS], *labels, *values]))
-
+    if not any(
+        _may_hold_suspects(piece, columns) for piece in source.pieces(dict.fromkeys(columns))
+    ):
+        return source
     says_total, unnamed = partial(_says_total, columns), partial(_is_unnamed, columns[0])
     totals, blanks = _counts(source, columns, says_total, unnamed)
     if totals:
@@ -63,6 +66,15 @@ def without_totals(
         if evidence.adds_up(values, least_others=2):
             return _dropping(source, columns, unnamed, evidence)
     return source
+
+
+def _may_hold_suspects(piece: Frame, columns: Sequence[str]) -> bool:
+    """A quick look at rows in memory, which for most tables is all that is needed."""
+    if isinstance(piece, nw.LazyFrame) or piece[columns[0]].null_count():
+        return True
+    schema = piece.collect_schema()
+    text = [name for name in columns if schema[name] in (nw.String, nw.Categorical)]
+    return bool(text) and any(names_a_total(c.cast(pl.String)) for c in to_polars(piece[text]))
 
 
 def _says_total(columns: Sequence[str], piece: Frame) -> nw.Expr:

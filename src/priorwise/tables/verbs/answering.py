@@ -1,5 +1,6 @@
 """Asking a question of every group, when some groups may have no answer."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -78,9 +79,9 @@ def cells(columns: Mapping[str, Any], members: Any, size: int, each: int = 1) ->
     """A table of ``each`` rows for all ``size`` groups, empty except at ``members``."""
     shape = members.shape if each == 1 else (len(members), each)
     table = pl.DataFrame([_series(name, values, shape) for name, values in columns.items()])
-    rows = members.ravel() if each == 1 else (members[:, None] * each + np.arange(each)).ravel()
-    if len(rows) == size * each and members.ndim == 1:
+    if members.shape == (size,):
         return table
+    rows = members.ravel() if each == 1 else (members[:, None] * each + np.arange(each)).ravel()
     source = np.full(size * each, -1)
     source[rows] = np.arange(len(rows))
     return table.select(pl.all().gather(pl.Series(source).replace(-1, None)))
@@ -98,7 +99,9 @@ def joined(found: Sequence[tuple[Any, Mapping[str, Any]]], size: int) -> pl.Data
 
 def _series(name: str, values: Any, shape: tuple[int, ...]) -> pl.Series:
     array = np.asarray(values)
-    flat = array.ravel() if array.size == np.prod(shape) else np.broadcast_to(array, shape).ravel()
+    flat = (
+        array.ravel() if array.size == math.prod(shape) else np.broadcast_to(array, shape).ravel()
+    )
     if flat.dtype == object:
         return pl.Series(name, flat.tolist(), strict=False)
     return pl.Series(name, flat, nan_to_null=True)
@@ -107,7 +110,12 @@ def _series(name: str, values: Any, shape: tuple[int, ...]) -> pl.Series:
 def labelled(name: str, labels: Sequence[Any], groups: int) -> pl.DataFrame:
     """A column that lists ``labels`` once for each group."""
     column = pl.Series(name, list(labels), strict=False)
-    return column.gather(np.tile(np.arange(len(labels)), groups)).to_frame()
+    return column.to_frame()[np.tile(np.arange(len(labels), dtype=np.uint32), groups)]
+
+
+def repeated(table: pl.DataFrame, times: int) -> pl.DataFrame:
+    """Each row so many times over."""
+    return table if times == 1 else table[np.arange(table.height, dtype=np.uint32).repeat(times)]
 
 
 def limits_of(belief: Any, mass: float, hdi: bool) -> dict[str, Any]:
@@ -125,13 +133,14 @@ def result(
     **options: Any,
 ) -> Result:
     """Put each group's labels before its rows of ``columns``."""
-    answers = pl.DataFrame([column for table in columns for column in table])
+    answers = [column for table in columns for column in table]
     groups = study.fit.groups if groups is None else groups
-    if groups.width and groups.height != answers.height:
-        groups = groups[np.arange(groups.height).repeat(answers.height // groups.height)]
+    if groups.width and groups.height != len(answers[0]):
+        groups = repeated(groups, len(answers[0]) // groups.height)
     # A group column may share its name with one of the answer's.
-    groups = groups.rename(lambda name: f"{name}_group" if name in answers else name)
-    table = pl.DataFrame([*groups, *answers])
+    taken = {column.name for column in answers}
+    labels = [c.alias(f"{c.name}_group") if c.name in taken else c for c in groups]
+    table = pl.DataFrame([*labels, *answers])
     all_notes = tuple(dict.fromkeys([*study.notes, *notes]))
-    keys = tuple(groups.columns)
+    keys = tuple(column.name for column in labels)
     return Result(verb, table, keys, all_notes, study.ledger, study.fit, tuple(parts), options)

@@ -7,7 +7,15 @@ import polars as pl
 
 from priorwise.numerics.arrays import TIE
 from priorwise.tables.result import Part, Result
-from priorwise.tables.verbs.answering import Subject, ask, cells, labelled, limits_of, result
+from priorwise.tables.verbs.answering import (
+    Subject,
+    ask,
+    cells,
+    labelled,
+    limits_of,
+    repeated,
+    result,
+)
 
 _COLUMNS = ("mean", "median", "map", "ml", "sd", "low", "high")
 
@@ -38,7 +46,7 @@ def summary(study: Subject, *, mass: float = 0.95, hdi: bool = False) -> Result:
     each = len(outcomes) or 1
     columns = [
         labelled("outcome", outcomes, fit.size) if each > 1 else pl.DataFrame(),
-        fit.n.gather(np.arange(fit.size).repeat(each)).to_frame(),
+        repeated(fit.n.to_frame(), each),
         cells(found, answers.members, fit.size, each),
     ]
     parts = [Part(answers.members, belief)] if answers.value else []
