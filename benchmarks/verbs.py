@@ -30,6 +30,13 @@ def demand(groups):
     return table.select("group", y=counts)
 
 
+@lru_cache(maxsize=8)
+def varied_rates(groups):
+    table, rng = rows_for("binomial", groups), np.random.default_rng(7)
+    rates = rng.beta(3, 20, groups)[table["group"].to_numpy()]
+    return table.with_columns(y=rng.binomial(table["size"], rates))
+
+
 def arms(model, groups):
     return rows_for(model, 2 * groups).with_columns(pl.col("group") // 2, arm=pl.col("group") % 2)
 
@@ -61,7 +68,7 @@ def contests(folder):
         ("learn, 5 categories", categories, {}, "learn", {}, peers.learn_categories, "high", 2),
         ("learn, 5 hypotheses", yes_or_no, hypotheses, "learn", {},
          peers.learn_hypotheses, "posterior", PLAIN),
-        ("learn, ml prior", rates, BINOMIAL | {"prior": "learn(ml)"}, "learn", {},
+        ("learn, ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, "learn", {},
          peers.learn_with_ml_prior, "high", 2),
         ("matrix, one trial", rates, BINOMIAL, "decide", two_costs,
          peers.matrix_of_one_trial, "expected_loss", PLAIN),

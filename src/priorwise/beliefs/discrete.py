@@ -12,6 +12,7 @@ from priorwise.beliefs.weights import (
     one_for_each,
     positions_of,
     probabilities,
+    shares,
 )
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import (
@@ -85,6 +86,17 @@ class Discrete(Atoms):
 
     @classmethod
     @quiet
+    def from_weights(cls, values: Array, weights: Array) -> Self:
+        """A belief from weights that are known to be valid."""
+
+        def block(weights: Array) -> tuple[Array, Array]:
+            return np.log(p := shares(weights, weights.sum(axis=-1))), p
+
+        log_p, p = by_rows(block, weights)
+        return cls._of(values=_numbers_or_labels(values), log_p=frozen(log_p), _p=frozen(p))
+
+    @classmethod
+    @quiet
     def labelled(cls, labels: Array, p: Array, scores: Array | None = None) -> Self:
         """A belief about valid labels, even if they are numbers, that keeps ``p`` as given."""
         return cls._of(values=labels, scores=scores, log_p=frozen(np.log(p)), _p=p)
@@ -149,8 +161,8 @@ class Discrete(Atoms):
         )
         if not distinct:
             return super().summit()
-        best = self.log_p >= last_axis(self.log_p.max(axis=-1)) - TIE
-        return plain(self.values[first_true(best)]), plain(count_true(best) > 1)
+        position, tied = by_rows(highest, self.log_p)
+        return plain(self.values[position]), plain(tied)
 
     def mass_outside(self, centre: Any, radius: Real) -> Real:
         if any_of(radius) or not self._names(centre):
@@ -160,6 +172,12 @@ class Discrete(Atoms):
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
         return pick(self.values, random_choice(self.p, rng.random(size)))
+
+
+def highest(logs: Array) -> tuple[Any, Flags]:
+    """The first position of the highest log on the last axis, and whether another ties."""
+    best = logs >= last_axis(logs.max(axis=-1)) - TIE
+    return first_true(best), count_true(best) > 1
 
 
 def random_choice(p: Array, uniform: Real) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, all_of, last_axis, where
+from priorwise.numerics.arrays import Array, Real, all_of, last_axis, where
 from priorwise.numerics.checks import NON_NEGATIVE, numbers, require
 from priorwise.numerics.lists import SHORT_AXIS
 
@@ -28,9 +28,13 @@ def probabilities(name: str, weights: ArrayLike | None, count: int, of: str) -> 
         )
     total = np.einsum("...k->...", array) if count <= SHORT_AXIS else array.sum(axis=-1)
     require(name, total, (total > 0) & np.isfinite(total), "must have a positive sum")
-    # Weights that miss 1 only by rounding stay as they were typed.
+    return frozen(shares(array, total))
+
+
+def shares(weights: Array, total: Real) -> Array:
+    """Weights over their total. Those that miss 1 only by rounding stay as they were typed."""
     rounded = abs(total - 1) < 1e-15
-    return array if all_of(rounded) else frozen(array / last_axis(where(rounded, 1.0, total)))
+    return weights if all_of(rounded) else weights / last_axis(where(rounded, 1.0, total))
 
 
 def frozen(array: Array) -> Array:

@@ -94,9 +94,8 @@ class CategoricalModel(LabelModel):
         return np.asarray(self.statistics.counts / last_axis(self.n))
 
     def predictive(self, method: Method = "bayes") -> Discrete:
-        return Discrete(
-            self.labels, self.posterior.alpha if method == "bayes" else self._plug_in(method)
-        )
+        weights = self.posterior.alpha if method == "bayes" else self._plug_in(method)
+        return Discrete.from_weights(self.labels, weights)
 
 
 def _in_order(prior: Dirichlet, labels: Array) -> Array:

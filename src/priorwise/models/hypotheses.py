@@ -1,23 +1,24 @@
 """A finite list of hypotheses, each of which gives every outcome a probability."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs import Discrete
-from priorwise.beliefs.weights import distinct_labels, frozen, one_for_each, positions_of
+from priorwise.beliefs.discrete import highest
+from priorwise.beliefs.weights import distinct_labels, frozen, one_for_each
 from priorwise.errors import InputError
-from priorwise.models.base import PLAIN_COUNTS, Method, checked_method
+from priorwise.models.base import NO_DATA, PLAIN_COUNTS, Method, checked_method
 from priorwise.models.categorical import LabelModel
 from priorwise.models.statistics import Tally
 from priorwise.models.weighing import in_order, level_ties, prior_over
 from priorwise.numerics.arrays import Array, Real, last_axis, plain, quiet
-from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.checks import describe_place, first_place, require_room
-from priorwise.numerics.lists import SHORT_AXIS, log_sum_exp
+from priorwise.numerics.blocks import blockwise, by_rows
+from priorwise.numerics.checks import describe_place, first_place, require_answer, require_room
+from priorwise.numerics.lists import SHORT_AXIS, log_sum_exp, normalised
 from priorwise.numerics.special import deviance
 
 ROUNDED_SUM = 0.0051  # typed probabilities such as 0.333 miss 1 by this much at most
@@ -135,24 +136,40 @@ class HypothesesModel(LabelModel):
     @quiet
     def posterior(self) -> Discrete:
         def weigh() -> Discrete:
-            return self.prior.reweighted(level_ties(self.prior.log_p + self._log_ratios()))
+            return self.prior.with_log_p(*self._in_blocks(HypothesesModel._weighed))
 
         posterior: Discrete = self._remember("posterior", weigh)
         return posterior
+
+    def _in_blocks(self, formula: Callable[..., Any]) -> Any:
+        return blockwise(formula, self, cells=len(self.hypotheses) / 2)
+
+    def _weighed(self) -> tuple[Array, Array]:
+        return normalised(level_ties(self.prior.log_p + self._log_ratios()))[:2]
 
     @property
     @quiet
     def log_evidence(self) -> Real:
         return plain(log_sum_exp(self.prior.log_p + self.log_likelihood()))
 
-    def _maximum_likelihood(self) -> Any:
-        return self.hypotheses[level_ties(self._log_ratios()).argmax(axis=-1)]
+    def _best_fitting(self) -> Any:
+        return highest(level_ties(self._log_ratios()))[0]
 
+    @quiet
+    def _maximum_likelihood(self) -> Any:
+        return self.hypotheses[self._in_blocks(HypothesesModel._best_fitting)]
+
+    @quiet
     def predictive(self, method: Method = "bayes") -> Discrete:
         if checked_method(method) == "bayes":
-            return Discrete(self.outcomes, self.posterior.p @ self.likelihoods)
-        chosen = positions_of("hypothesis", self._plug_in(method), self.hypotheses)
-        return Discrete(self.outcomes, self.likelihoods[chosen])
+            chances = by_rows(lambda p: p @ self.likelihoods, self.posterior.p)
+            return Discrete.from_weights(self.outcomes, chances)
+        if method == "ml":
+            require_answer(self.n > 0, NO_DATA)
+            chosen = self._in_blocks(HypothesesModel._best_fitting)
+        else:
+            chosen, _ = by_rows(highest, self.posterior.log_p)
+        return Discrete.from_weights(self.outcomes, self.likelihoods.take(chosen, axis=0))
 
 
 def _read_table(table: Any) -> tuple[Array, Array, Array]:

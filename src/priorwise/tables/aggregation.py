@@ -158,7 +158,8 @@ class Pass:
                 self._refuse_unfit(groups.labels())
                 checked = groups.size
             aggregation.add(labelled, lambda block, at=rows_at: reduction.terms_of(at(block)))  # type: ignore[misc]
-        return replace(self._of_table(aggregation.table()), spelled=groups.spelled_keys)
+        table = aggregation.table(coded=bool(reduction.also_by))
+        return replace(self._of_table(table), spelled=groups.spelled_keys)
 
     def _of_table(self, table: pl.DataFrame) -> Statistics:
         of_table = Moments.from_reduced if self._kind is Moments else self._kind
@@ -270,7 +271,7 @@ class Pass:
 
     def _refuse_unfit(self, found: list[pl.Series]) -> None:
         """Refuse labels that are no labels, and a tally of too many values."""
-        for column in found:
+        for column in map(labels.without_repeats, found):
             place = f"Column {shown(self._found[column.name])} of {self.source.name}"
             labels.refuse_unfit(column, place)
             if column.name == "outcome" and len(column) > self.entry.most_values:

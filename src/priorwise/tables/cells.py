@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from priorwise.numerics.arrays import Array
+from priorwise.tables.reading.labels import as_enum
 
 _SAMPLE, _FEW_WORDS = 200, 100
 _CELLS_A_ROW, _SPARE_CELLS = 4, 1000
@@ -38,11 +39,12 @@ class _Range:
             self, low=low, size=max(self.size, high - low + 1)
         ), key - low if low else key
 
-    def labels(self, places: Array) -> pl.Series:
+    def labels(self, places: Array, coded: bool) -> pl.Series:
         integers, dtype = pl.Series(self.empty.name, places + self.low), self.empty.dtype
         if dtype == pl.Int64:
             return integers
-        physical = integers.cast(self.empty.to_physical().dtype)
+        # No label is −1 among categories, which this cast makes null again.
+        physical = integers.cast(self.empty.to_physical().dtype, strict=False)
         return physical.cat.to(dtype) if _is_categorical(dtype) else physical.cast(dtype)  # type: ignore[arg-type]
 
 
@@ -72,8 +74,8 @@ class _Words:
             place = pl.when(pl.first().is_null()).then(null).otherwise(place + (place >= null))
         return column.to_frame().lazy().select(place).collect(engine="streaming").to_series()
 
-    def labels(self, places: Array) -> pl.Series:
-        return self.words[places]
+    def labels(self, places: Array, coded: bool) -> pl.Series:
+        return (as_enum(self.words) if coded else self.words)[places]
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,14 @@ class Cells:
                 cell = place.astype(np.intp, copy=False)
         return Cells(tuple(axes), rows), cell
 
-    def labels(self, cells: Array) -> list[pl.Series]:
-        sizes = [axis.size for axis in self.axes]
-        places = np.unravel_index(cells, sizes) if len(sizes) > 1 else [cells]
-        return [axis.labels(place) for axis, place in zip(self.axes, places, strict=True)]
+    def labels(self, cells: Array, coded: bool = False) -> list[pl.Series]:
+        """With ``coded``, words on the last axis come as an Enum."""
+        columns: list[pl.Series] = []
+        for axis in self.axes[:0:-1]:
+            rest = cells // axis.size
+            columns.insert(0, axis.labels(cells - rest * axis.size, coded and not columns))
+            cells = rest
+        return [self.axes[0].labels(cells, coded and not columns), *columns]
 
 
 def _axis_for(column: pl.Series) -> _Range | _Words | None:
@@ -133,5 +139,7 @@ def _stands_for_integers(dtype: pl.DataType) -> bool:
 
 def _as_integers(labels: pl.Series) -> Array | None:
     if labels.dtype != pl.Int64:
+        may_be_empty = _is_categorical(labels.dtype) and labels.has_nulls()
         labels = labels.to_physical().cast(pl.Int64, strict=False)
+        labels = labels.fill_null(-1) if may_be_empty else labels
     return None if labels.has_nulls() else labels.to_numpy()

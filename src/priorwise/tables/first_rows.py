@@ -10,7 +10,7 @@ from priorwise.tables.aggregation import Pass
 from priorwise.tables.fitting import Fit
 from priorwise.tables.gathering import Account
 from priorwise.tables.ledger import Recipe
-from priorwise.tables.meanings import meanings_of, with_meanings
+from priorwise.tables.meanings import distinct_outcomes, meanings_of
 from priorwise.tables.measuring import Measurer
 from priorwise.tables.reading import labels, open_source
 from priorwise.tables.reading.frames import to_polars
@@ -45,8 +45,8 @@ def _first_of(table: Any, recipe: Recipe, limit: int) -> pl.DataFrame | None:
         roles = list(columns.roles)
         rows = to_polars(piece.select(*columns.keys, *roles).drop_nulls(roles).head(limit))
         if entry.outcomes != "numbers":
-            read = rows["outcome"].unique()
+            read, places = distinct_outcomes(rows)
             meanings = meanings_of(read, reader, entry, recipe.outcomes)
-            rows = with_meanings(rows, read, recipe.as_outcomes(meanings))
+            rows = rows.with_columns(outcome=recipe.as_outcomes(meanings)[places])
     ones = {role: pl.lit(1.0) for role in ("size", "weight") if role not in roles}
     return rows.with_columns((labels.tidied(rows[key]) for key in columns.keys), **ones)

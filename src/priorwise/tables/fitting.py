@@ -14,6 +14,7 @@ from priorwise.numerics.arrays import Array, are_integers
 from priorwise.tables import limits
 from priorwise.tables.draws import DrawsModel
 from priorwise.tables.ledger import Ledger, Recipe
+from priorwise.tables.meanings import distinct_outcomes
 from priorwise.tables.numbering import numbered
 from priorwise.tables.priors import blank_model, learns_from_frequencies, prior_of
 from priorwise.tables.reading import labels
@@ -121,8 +122,7 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
     if isinstance(tally, Sample):
         draws = DrawsModel.from_rows(rows.sort("member", maintain_order=True), size)
         return keys, draws, n
-    values, value = numbered(rows, ["outcome"])
-    seen = values.to_series()
+    seen, value = distinct_outcomes(rows)
     outcomes = _outcomes(recipe, seen, prior)
     subject = f"A tally of {counted(size, 'group')} by {counted(len(outcomes), 'value')}"
     remedy = "Use fewer groups, or pool the rarest values."
@@ -130,8 +130,9 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
     spelled = [str(x) for x in outcomes] if seen.dtype == pl.String else outcomes
     counts = np.zeros((len(outcomes), size))
     if rows.height:
-        column = seen.replace_strict(spelled, range(len(outcomes))).to_numpy()
-        counts[column[value], rows["member"].to_numpy()] = rows["count"].to_numpy()
+        position = {outcome: size * j for j, outcome in enumerate(spelled)}
+        cell = np.array([position[outcome] for outcome in seen]).take(value)
+        counts.put(cell + rows["member"].to_numpy(), rows["count"].to_numpy())
     settings = {"labels": outcomes} if recipe.model == "categorical" else {}
     model = blank_model(recipe, prior, **settings)
     try:

@@ -101,11 +101,11 @@ class Aggregation:
             column.finish(size)
 
     @quiet
-    def table(self) -> pl.DataFrame:
+    def table(self, coded: bool = False) -> pl.DataFrame:
         """A row for each group, with its labels. One with no numbers has 0 in every column."""
         self._add_waiting()
         size, used = self.groups.size, self.groups.used
-        columns = self.groups.labels()
+        columns = self.groups.labels(coded)
         for each in self.wanted:
             found = self._columns[each.source].result(each.function, size)
             columns.append(pl.Series(each.name, found if len(used) == size else found.take(used)))

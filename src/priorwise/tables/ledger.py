@@ -80,6 +80,7 @@ class Ledger:
         renamed = [pl.col(key).alias(new) for new, key in keys.items()]
         table = self.statistics.table.select(*renamed, pl.exclude(old.keys))
         spelled = frozenset(new for new, key in keys.items() if key in self.statistics.spelled)
+        spelled |= self.statistics.spelled - {*old.keys}
         statistics = replace(self.statistics, table=table, keys=columns.keys, spelled=spelled)
         recipe = replace(self.recipe, columns=columns)
         return Ledger(recipe, statistics.merged(), self.inputs)

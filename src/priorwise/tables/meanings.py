@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array
 from priorwise.tables.aggregation import Pass
 from priorwise.tables.catalogue import Entry
+from priorwise.tables.numbering import numbered
 from priorwise.tables.reading import labels
 from priorwise.tables.wording import choices_hint, nearest, shown
 
@@ -20,10 +22,11 @@ def are_yes_or_no(text: pl.Series) -> pl.Series:
     return labels.truth(text).is_not_null() | labels.is_among(text, labels.MISSING)
 
 
-def with_meanings(rows: pl.DataFrame, read: pl.Series, meanings: pl.Series) -> pl.DataFrame:
-    meaning = pl.DataFrame({"outcome": read, "meaning": meanings})
-    rows = rows.join(meaning, on="outcome", how="left", nulls_equal=True, maintain_order="left")
-    return rows.with_columns(outcome="meaning").drop("meaning")
+def distinct_outcomes(rows: pl.DataFrame) -> tuple[pl.Series, Array]:
+    """The labels in the outcome column, and each row's place among them."""
+    found, places = numbered(rows, ["outcome"])
+    read = found.to_series()
+    return read.cast(pl.String) if read.dtype == pl.Enum else read, places
 
 
 def meanings_of(

@@ -7,11 +7,12 @@ import narwhals as nw
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.numerics.arrays import Array
 from priorwise.tables import choice
 from priorwise.tables.aggregation import Pass, Progress
 from priorwise.tables.catalogue import Entry, entry_for
 from priorwise.tables.columns import Columns
-from priorwise.tables.meanings import are_yes_or_no, meanings_of, with_meanings
+from priorwise.tables.meanings import are_yes_or_no, distinct_outcomes, meanings_of
 from priorwise.tables.reading import labels, totals
 from priorwise.tables.reading.frames import to_polars
 from priorwise.tables.reading.header import find_column
@@ -52,7 +53,8 @@ class Measurer:
             return self._measure(self.without_totals(source), entry)
         measured = self._measure(source, entry)
         table = measured.statistics.table
-        if any(totals.names_a_total(table[key]) for key in measured.statistics.labelled):
+        found = (labels.without_repeats(table[key]) for key in measured.statistics.labelled)
+        if any(map(totals.names_a_total, found)):
             checked = self.without_totals(source)
             return measured if checked is source else self._measure(checked, entry)
         return measured
@@ -91,14 +93,14 @@ class Measurer:
         reader = Pass(source, self.columns, entry, self.reading, self.progress)
         statistics, notes = reader.run(), source.notes
         if entry.outcomes != "numbers":
-            read = statistics.table["outcome"].unique()
+            read, places = distinct_outcomes(statistics.table)
             text = labels.as_text(labels.tidied(read))
             if choose and are_yes_or_no(text).all():
                 entry = entry_for("binomial", self.columns)
             elif choose and labels.truth(text).n_unique() == 3:
                 notes += (self._stray_labels_note(text),)
             meanings = meanings_of(read, reader, entry, self.outcomes, self.success_is_known)
-            statistics = _interpreted(reader, statistics, read, meanings)
+            statistics = _interpreted(reader, statistics, meanings, places)
         elif type(statistics) is Tally:
             statistics = _without_missing(statistics)
         statistics = statistics.tidied()
@@ -117,7 +119,7 @@ class Measurer:
             f"{listed([shown(label) for label in alike])} in column "
             f"{shown(self.columns.names[column])} count as different labels."
             for column in statistics.labelled
-            if (alike := labels.lookalikes(statistics.table[column]))
+            if (alike := labels.lookalikes(labels.without_repeats(statistics.table[column])))
         )
 
     def _stray_labels_note(self, text: pl.Series) -> str:
@@ -157,20 +159,22 @@ def _are_words(cells: pl.Series) -> bool:
     return len(cells) > 0 and cells.str.contains("^[A-Za-z ]+$").all()
 
 
-def _interpreted(
-    reader: Pass, tally: Statistics, read: pl.Series, meanings: pl.Series
-) -> Statistics:
-    """The tally with each label replaced by its meaning."""
-    table = with_meanings(tally.table, read, meanings)
-    lost = table.filter(pl.col("outcome").is_null())["rows"].sum()
-    reader.left_out = min(reader.rows, reader.left_out + int(lost))
-    merged = replace(tally, table=table)
-    return _without_missing(merged.merged() if meanings.is_duplicated().any() else merged)
+def _interpreted(reader: Pass, tally: Statistics, meanings: pl.Series, places: Array) -> Statistics:
+    """The tally with each label replaced by the meaning at its place."""
+    table = tally.table.with_columns(labels.as_enum(meanings).alias("outcome")[places])
+    if meanings.has_nulls():
+        lost = table["rows"].filter(table["outcome"].is_null()).sum()
+        reader.left_out = min(reader.rows, reader.left_out + int(lost))
+    spelled = tally.spelled | {"outcome"} if meanings.dtype == pl.String else tally.spelled
+    merged = replace(tally, table=table, spelled=spelled)
+    return _without_missing(merged.merged() if meanings.n_unique() < len(meanings) else merged)
 
 
 def _without_missing(tally: Statistics) -> Statistics:
-    count = pl.col("count") * pl.col("outcome").is_not_null()
-    return replace(tally, table=tally.table.with_columns(count).drop("rows"))
+    table = tally.table.drop("rows")
+    if table["outcome"].has_nulls():
+        table = table.with_columns(pl.col("count") * pl.col("outcome").is_not_null())
+    return replace(tally, table=table)
 
 
 def _without_phantoms(statistics: Statistics, entry: Entry) -> Statistics:

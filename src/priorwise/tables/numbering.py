@@ -57,10 +57,10 @@ class Groups:
         """The numbers that some row has."""
         return np.flatnonzero(self._used)
 
-    def labels(self) -> list[pl.Series]:
-        """The labels of the numbers `used`."""
+    def labels(self, coded: bool = False) -> list[pl.Series]:
+        """The labels of the numbers `used`. With ``coded``, the last column may be an Enum."""
         if self._cells:
-            return self._cells.labels(self.used)
+            return self._cells.labels(self.used, coded)
         if not self.keys:
             return []
         table, used = pl.concat(self._labels, rechunk=True), self._used[: self.size]

@@ -42,7 +42,7 @@ class Reduction:
 class Statistics:
     """A table of statistics, whose ``keys`` columns name the group.
 
-    Keys in ``spelled`` were read as text, and are held as the integers that it spells.
+    Columns in ``spelled`` are text, held as the integers that it spells or as an Enum.
     """
 
     table: pl.DataFrame
@@ -58,7 +58,8 @@ class Statistics:
         return replace(self, table=self.labels_as_read(self.table), spelled=frozenset())
 
     def labels_as_read(self, table: pl.DataFrame) -> pl.DataFrame:
-        return table.cast(dict.fromkeys(self.spelled, pl.String)) if self.spelled else table
+        text = [table[name].cast(pl.String) for name in self.spelled if name in table.columns]
+        return table.with_columns(text) if text else table
 
     def merged(self, *others: "Statistics") -> "Statistics":
         """The statistics of all the rows behind these and ``others``."""
@@ -71,7 +72,7 @@ class Statistics:
 
     def tidied(self) -> "Statistics":
         """With labels that differ only in spaces or Unicode form made one."""
-        read = [self.table[column] for column in self.labelled]
+        read = [self.table[column] for column in self.labelled if column not in self.spelled]
         tidy = [new for old in read if (new := labels.tidied(old)) is not old]
         if not tidy:
             return self

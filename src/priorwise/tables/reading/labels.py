@@ -39,6 +39,18 @@ def tidied(labels: pl.Series) -> pl.Series:
     return bare.str.normalize("NFC").replace("", None)
 
 
+def as_enum(labels: pl.Series) -> pl.Series:
+    """Text as codes, which are quick to repeat many times over."""
+    if labels.dtype != pl.String:
+        return labels
+    return labels.cast(pl.Enum(list(dict.fromkeys(labels.drop_nulls()))))
+
+
+def without_repeats(labels: pl.Series) -> pl.Series:
+    """For an Enum, each label in use once, as text. Other labels are left as they are."""
+    return labels.unique().cast(pl.String) if labels.dtype == pl.Enum else labels
+
+
 def mentions_a_total(text: str) -> bool:
     """Whether a row at either end of a long table makes a search for totals worth a pass."""
     return re.search(rf"(?i)(?<!\w)(?:{TOTAL_WORDS}|{ALL_WORDS})(?!\w)", text) is not None

@@ -45,7 +45,7 @@ def framed(study: Subject, given: Any, about_next: bool) -> Framed:
         return Framed(study, loss, notes)
     spelled = pl.Series([str(state) for state in loss.states], dtype=pl.String)
     if recipe.model == "categorical":
-        seen = study.ledger.statistics.table["outcome"].drop_nulls().unique()
+        seen = study.ledger.statistics.table["outcome"].drop_nulls().unique().cast(pl.String)
         states = _matched(spelled, seen.to_list())
         _refuse_unpriced(set(seen) - set(states), spelled)
         study = study.allowing(states)
