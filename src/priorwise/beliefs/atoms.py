@@ -1,5 +1,6 @@
 """What follows from a finite list of values and their probabilities."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,17 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from priorwise.beliefs.base import CostlyMoments, Massed
-from priorwise.numerics.arrays import TIE, Array, Flags, Real, last_axis, plain, quiet, where
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.arrays import (
+    TIE,
+    Array,
+    Flags,
+    Real,
+    all_of,
+    any_of,
+    last_axis,
+    plain,
+    quiet,
+    shape_of,
+    where,
+)
+from priorwise.numerics.blocks import BLOCK_CELLS, blockwise, memberwise
 from priorwise.numerics.lists import (
     SHORT_AXIS,
     count_below,
+    count_true,
+    first_true,
     log_sum_exp,
     pick,
     running_sum,
     weighted_sum,
 )
-from priorwise.numerics.special import divergence
+from priorwise.numerics.special import LEAST_PLAIN_EXCESS, divergence
 
 MAX_LANDMARKS = 256
 ROUNDING = 1e-15  # values this close, in relative terms, are one value
@@ -62,7 +77,15 @@ class Atoms(CostlyMoments, Massed):
             terms = term(belief._numbers, *map(last_axis, args))
             return weighted_sum(belief.p, terms)
 
-        return blockwise(block, self, *args, cells=self.values.shape[-1] / 4, threads=threads)
+        size, members = self.values.shape[-1], math.prod(self.batch_shape)
+        points = math.prod(np.broadcast_shapes(self.batch_shape, *map(shape_of, args))) // max(
+            members, 1
+        )
+        if (
+            members > 1 and 1 < points <= 16 * BLOCK_CELLS / size
+        ):  # no copy of a list for each point
+            return memberwise(block, self, *args, cells=points * size / 2, threads=threads)
+        return blockwise(block, self, *args, cells=size / 4, threads=threads)
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
@@ -144,8 +167,14 @@ class Atoms(CostlyMoments, Massed):
         return surplus, shortfall
 
     def _cumulant(self, t: Real) -> Real:
-        power = last_axis(t) * (self._numbers - last_axis(self.mean()))
-        excess = weighted_sum(self.p, divergence(np.expm1(power), power))
+        power = _gaps(self._numbers, self.mean()) * last_axis(t)
+        excess = weighted_sum(self.p, growth := np.expm1(power) - power)
+        if any_of(excess < LEAST_PLAIN_EXCESS):
+            small = abs(power) < 0.1
+            growth[small] = divergence(np.expm1(power[small]), power[small])
+            excess = weighted_sum(self.p, growth)
+        if all_of(excess < 1):
+            return np.log1p(excess)
         return where(excess < 1, np.log1p(excess), log_sum_exp(power + np.log(self.p)))
 
     def _mass_outside(self, centre: Any, radius: Real) -> Real:
@@ -164,27 +193,29 @@ class Atoms(CostlyMoments, Massed):
         width = last_axis(2 * where(whole, np.floor(radius), radius))
         ends = values + width + ROUNDING * (abs(values) + width)
         stop = count_below(_wide(values), ends, inclusive=True)
-        missed = below[..., :-1] + pick(_wide(above), stop)
+        missed = below[..., :-1] + _laid_out(pick(_wide(above), stop))
         # Windows that start on an impossible value only repeat another.
         missed = np.where(np.diff(below) - np.diff(above) > 0, missed, 2.0)
         best = missed <= last_axis(missed.min(axis=-1)) * (1 + TIE)
-        first = best.argmax(axis=-1)
+        first = first_true(best)
         beyond = pick(above, pick(stop, first))
         last = count_below(-above, -beyond, inclusive=False) - 1
         centre = pick(values, first) / 2 + pick(values, np.maximum(last, first)) / 2
-        tied = (best & (values != last_axis(pick(values, first)))).any(axis=-1)
+        tied = (best & (_gaps(values, pick(values, first)) != 0)).any(axis=-1)
         return where(whole, np.floor(centre), centre), tied
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
         values, below, _ = self._ladder()
         size = values.shape[-1]
         stop = count_below(_wide(below), below[..., :-1] + mass - TIE, inclusive=False)
-        highs = pick(_wide(values), np.minimum(stop, size) - 1)
+        highs = _laid_out(pick(_wide(values), np.minimum(stop, size) - 1))
         widths = np.where(stop <= size, highs - values, np.inf)
         # Of equally short intervals, the fullest.
         short = widths <= last_axis(widths.min(axis=-1)) * (1 + TIE)
-        held = pick(_wide(below), np.minimum(stop, size)) - below[..., :-1]
-        first = np.where(short, held.round(12), -1.0).argmax(axis=-1)
+        first = first_true(short)
+        if any_of(count_true(short) > 1):
+            held = pick(_wide(below), np.minimum(stop, size)) - below[..., :-1]
+            first = np.where(short, held.round(12), -1.0).argmax(axis=-1)
         return pick(values, first), pick(highs, first)
 
     def _region(self, mass: float) -> list[tuple[Real, Real]]:
@@ -210,8 +241,13 @@ class Atoms(CostlyMoments, Massed):
         return stats.rv_discrete(values=(values, np.bincount(back, self.p)))()
 
 
+def _laid_out(table: Array) -> Array:
+    """A short list column by column, as its weights are."""
+    return np.asfortranarray(table) if table.shape[-1] <= SHORT_AXIS else table
+
+
 def _gaps(values: Array, x: Real) -> Array:
-    """Each value less x. A short list is laid out column by column, as its weights are."""
+    """Each value less x. The result is `_laid_out`."""
     order: Any = "F" if values.shape[-1] <= SHORT_AXIS else "C"
     return np.asarray(np.subtract(values, last_axis(x), order=order))
 

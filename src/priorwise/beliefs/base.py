@@ -101,7 +101,7 @@ class Univariate(Belief):
         return 1
 
     _one_hump: bool = False
-    """Whether a density of this family never has a second hump inside its support."""
+    """Whether a belief of this family never has a second hump inside its support."""
 
     _pointwise: tuple[str, ...] = ()
     """Formulas that can ask a member's table about many points, without a copy for each."""
@@ -232,6 +232,10 @@ class Univariate(Belief):
         if not self.is_deferred:
             return questions(self)
         return tuple(once_each(lambda block: questions(block.held()), self, cells=self._cells))
+
+    def expecting(self, questions: Callable[["Univariate"], Any]) -> Any:
+        """``questions(belief)``, with the belief in the form that suits many expectations."""
+        return questions(self.held())
 
     def landmarks(self) -> Array:
         """Sorted points, on the last axis, that resolve every hump of the belief."""

@@ -70,8 +70,15 @@ class Beta(Transformed):
         return self.a / (self.a + self.b)
 
     def variance(self) -> Real:
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
         size = self.a + self.b
-        return self.a * self.b / (size * size * (size + 1))
+        mean, variance = self.a / size, self.b / size
+        size += 1
+        variance *= mean
+        variance /= size
+        return mean, variance
 
     @property
     def kernel(self) -> LogitBeta:
@@ -107,11 +114,11 @@ class Beta(Transformed):
         if all_of(humped):
             return inner, False
         tied = ((a < 1) & (b < 1)) | ((a == 1) & (b == 1))
-        return where(humped, inner, where(tied | (a < b), 0.0, 1.0)), tied
+        return where(humped, inner, 1.0 * ((a >= b) & np.logical_not(tied))), tied
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         a, b = self.a, self.b
-        centre, _ = super()._window(radius)
+        centre, _ = self._balanced(_imbalance, radius)
         low, high, covers = self._window_range(radius)
         hollow = (a <= 1) & (b <= 1)
         return where(hollow, where(a <= b, low, high), centre), covers | (hollow & (a == b))
@@ -155,3 +162,11 @@ class Beta(Transformed):
         from scipy import stats
 
         return stats.beta(self.a, self.b)
+
+
+def _imbalance(centre: Real, belief: Beta, radius: Real) -> Real:
+    """Given the room on the far side, the best centre's distance from the near edge follows."""
+    low, (a, b) = belief.a <= belief.b, (belief.a - 1, belief.b - 1)
+    near, far = where(low, centre, 1 - centre), where(low, 1 - centre, centre)
+    rise = where(low, np.divide(b, a), np.divide(a, b)) * np.arctanh(np.minimum(radius / far, 1))
+    return where(low, 1.0, -1.0) * (1 - radius / (near * np.tanh(rise)))

@@ -17,6 +17,7 @@ from priorwise.numerics.race import chance_below
 from priorwise.numerics.special import log_beta_occam, log_binomial
 
 SUMMED_TRIALS = 10_000  # beyond this, one integral is cheaper than the sum
+SERIES_TRIALS = 300
 
 
 class BetaBinomial(Lattice):
@@ -124,7 +125,26 @@ class BetaBinomial(Lattice):
     def _cumulant(self, t: Real) -> Real:
         rule = f"must be at most {MAX_LISTED:,} under a linex loss"
         require("trials", self.trials, self.trials <= MAX_LISTED, rule, "Use a linear loss.")
+        if not self.batch_shape or not all_of(self.trials <= SERIES_TRIALS):
+            return self._listed_cumulant(t)
+        found, shift = self._cumulant_by_series(t)
+        cancels = ~((found > 1e-4 * shift) & (found < np.inf))
+        return amend(found, cancels, BetaBinomial._listed_cumulant, self, t)
+
+    def _listed_cumulant(self, t: Real) -> Real:
         return self._whole_list(Discrete._cumulant, t)
+
+    def _cumulant_by_series(self, t: Real) -> tuple[Real, Real]:
+        """From the factorial moments of whichever side makes every term positive.
+
+        The second result is what was subtracted to centre it.
+        """
+        n, size, a = self.trials, self.a + self.b, where(t > 0, self.a, self.b)
+        growth, excess = np.expm1(abs(t)), 0.0
+        for j in reversed(range(int(np.max(n, initial=0)))):
+            excess = (1 + excess) * (a + j) / (size + j) * (growth * np.maximum(n - j, 0) / (j + 1))
+        shift = abs(t) * n * a / size
+        return np.log1p(excess) - shift, shift
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
         return rng.binomial(np.int64(self.trials), rng.beta(self.a, self.b, size))

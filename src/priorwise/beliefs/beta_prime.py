@@ -8,10 +8,25 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.gamma import log_gamma_draws
 from priorwise.beliefs.transformed import Transformed, log_density_at_zero
-from priorwise.numerics.arrays import Flags, Real, Shape, amend, branch, plain, quiet, where
+from priorwise.numerics.arrays import (
+    Array,
+    Flags,
+    Real,
+    Shape,
+    all_of,
+    amend,
+    branch,
+    last_axis,
+    plain,
+    quiet,
+    where,
+)
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import POSITIVE, SHAPE, numbers
 from priorwise.numerics.inversion import solve_shortest
 from priorwise.numerics.kernels import LogitBeta
+from priorwise.numerics.quadrature import STEPS, trapezoid_mean
+from priorwise.numerics.special import LEAST_PLAIN_EXCESS
 
 
 class BetaPrime(Transformed):
@@ -42,10 +57,13 @@ class BetaPrime(Transformed):
     def mean(self) -> Real:
         return plain(self.scale * self.a / np.maximum(self.b - 1, 0.0))
 
-    @quiet
     def variance(self) -> Real:
+        return self.moments()[1]
+
+    @quiet
+    def moments(self) -> tuple[Real, Real]:
         mean = self.mean()
-        return plain(mean * (mean + self.scale) / np.maximum(self.b - 2, 0.0))
+        return mean, plain(mean * (mean + self.scale) / np.maximum(self.b - 2, 0.0))
 
     @property
     def kernel(self) -> LogitBeta:
@@ -90,7 +108,12 @@ class BetaPrime(Transformed):
     def _summit(self) -> tuple[Real, Flags]:
         return self.scale * np.maximum(self.a - 1, 0.0) / (self.b + 1), False
 
+    def _window(self, radius: Real) -> tuple[Real, Flags]:
+        return self._balanced(_imbalance, radius)
+
     def _shortest(self, mass: float) -> tuple[Real, Real]:
+        if all_of(self.a <= 1):
+            return 0 * self.a, self._quantile(mass, 1 - mass)
         a, b = where(self.a > 1, self.a, 2.0), self.b
         shift = np.log1p(-1 / a) - np.log1p(1 / b)
         ends = solve_shortest(LogitBeta(a, b), LogitBeta(a - 1, b + 1), shift, mass)
@@ -99,7 +122,22 @@ class BetaPrime(Transformed):
 
     def _cumulant(self, t: Real) -> Real:
         exists = (t < 0) & (self.b > 1)
-        return branch(exists, Continuous._cumulant, lambda *_: np.inf, self, t)
+        return branch(exists, BetaPrime._finite_cumulant, lambda *_: np.inf, self, t)
+
+    def _finite_cumulant(self, t: Real) -> Real:
+        excess = blockwise(BetaPrime._excess_by_rule, self, t, cells=len(STEPS) / 2)
+        return amend(np.log1p(excess), np.isnan(excess), Continuous._cumulant, self, t)
+
+    def _excess_by_rule(self, t: Real) -> Real:
+        """E[exp(t·(θ − mean))] − 1, or NaN where the trapezoid rule is too coarse for it."""
+        wide = self._wide()
+
+        def excess(offset: Array) -> Array:
+            power = last_axis(t) * (wide.point(offset) - wide.mean())
+            return np.asarray(np.expm1(power) - power)
+
+        found = trapezoid_mean(wide.kernel, excess)
+        return where(found > LEAST_PLAIN_EXCESS, found, np.nan)
 
     def _sample(self, size: Shape, rng: np.random.Generator) -> Any:
         odds = log_gamma_draws(self.a, size, rng) - log_gamma_draws(self.b, size, rng)
@@ -109,3 +147,10 @@ class BetaPrime(Transformed):
         from scipy import stats
 
         return stats.betaprime(self.a, self.b, scale=self.scale)
+
+
+def _imbalance(centre: Real, belief: BetaPrime, radius: Real) -> Real:
+    rise = np.divide(belief.a + belief.b, belief.a - 1) * np.arctanh(
+        radius / (centre + belief.scale)
+    )
+    return 1 - radius / (centre * np.tanh(rise))

@@ -21,6 +21,7 @@ class Binomial(Lattice):
     """
 
     _fields: ClassVar = {"trials": 0, "p": 0}
+    _one_hump = True
     trials: Real
     p: Real
 

@@ -92,19 +92,20 @@ class Continuous(Univariate):
         everything = np.ones(
             np.broadcast_shapes(self.batch_shape, *map(np.shape, (centre, radius)))
         )
-        return amend(everything, radius > 0, Continuous._both_tails, self, centre, radius)
+        return amend(everything, radius > 0, type(self)._both_tails, self, centre, radius)
 
     def _both_tails(self, centre: Real, radius: Real) -> Real:
         return self._tail(centre - radius, False) + self._tail(centre + radius, True)
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
-        marks, reach = self._landmarks(), last_axis(radius)
-        edges = np.broadcast_arrays(marks - reach, marks, marks + reach)
         low, high, covers = self._window_range(radius)
-        candidates = np.sort(np.concatenate(edges, axis=-1))
-        candidates = candidates.clip(last_axis(low), last_axis(high))
+        candidates = np.sort(self._window_candidates(radius)).clip(last_axis(low), last_axis(high))
         centre, tied = self._search(_window_miss, candidates, radius, slope=_window_slope)
         return centre, tied | covers
+
+    def _window_candidates(self, radius: Real) -> Array:
+        marks, reach = self._landmarks(), last_axis(radius)
+        return np.concatenate(np.broadcast_arrays(marks - reach, marks, marks + reach), axis=-1)
 
     def _window_range(self, radius: Real) -> tuple[Real, Real, Flags]:
         """The centres worth trying, and whether a window can hold everything."""

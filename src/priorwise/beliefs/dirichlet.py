@@ -12,6 +12,7 @@ from priorwise.beliefs.joint import Joint
 from priorwise.beliefs.weights import distinct_labels, positions_of
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import Array, Real, Shape, last_axis, plain, quiet
+from priorwise.numerics.blocks import by_rows
 from priorwise.numerics.checks import PROBABILITY, SHAPE, numbers, require
 from priorwise.numerics.lists import running_sum
 
@@ -75,11 +76,7 @@ class Dirichlet(Joint):
 
     def mode(self) -> Real:
         """The likeliest set of shares; of several, the one whose first shares are least."""
-        excess = np.maximum(self.alpha - 1, 0)
-        count = len(self.labels)
-        corner = np.arange(count) == last_axis(count - 1 - self.alpha[..., ::-1].argmax(axis=-1))
-        excess = np.where(excess.any(axis=-1, keepdims=True), excess, corner)
-        return excess / excess.sum(axis=-1, keepdims=True)
+        return by_rows(_likeliest_shares, self.alpha)
 
     @quiet
     def logpdf(self, x: ArrayLike) -> Real:
@@ -107,6 +104,14 @@ class Dirichlet(Joint):
 
         self._require_single("to_scipy")
         return stats.dirichlet(self.alpha)
+
+
+def _likeliest_shares(alpha: Array) -> Array:
+    excess, count = np.maximum(alpha - 1, 0), alpha.shape[-1]
+    if not (total := excess.sum(axis=-1, keepdims=True)).all():
+        corner = np.arange(count) == last_axis(count - 1 - alpha[..., ::-1].argmax(axis=-1))
+        excess, total = np.where(total > 0, excess, corner), np.where(total > 0, total, 1.0)
+    return np.asarray(excess / total)
 
 
 def sum_after(terms: Array) -> Array:

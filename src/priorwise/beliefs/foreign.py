@@ -177,7 +177,7 @@ class Wrapped(Transformed):
 
     # Nothing is known of its shape, so the general methods serve.
     _partial_means, _split = Continuous._partial_means, Continuous._split
-    _window, _region = Continuous._window, Continuous._region
+    _region = Continuous._region
 
     def to_scipy(self) -> Any:
         return self.family(*self.parameters) if self.parameters else self.family

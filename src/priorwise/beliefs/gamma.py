@@ -64,7 +64,11 @@ class Gamma(Transformed):
         return self.shape / self.rate
 
     def variance(self) -> Real:
-        return self.mean() / self.rate
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
+        mean = self.mean()
+        return mean, mean / self.rate
 
     @property
     def kernel(self) -> LogGamma:
@@ -102,6 +106,11 @@ class Gamma(Transformed):
 
     def _summit(self) -> tuple[Real, Flags]:
         return np.maximum(self.shape - 1, 0.0) / self.rate, False
+
+    def _window(self, radius: Real) -> tuple[Real, Flags]:
+        mode, _ = self._summit()
+        centre = radius / np.tanh(np.divide(radius, mode))
+        return where(radius > 1e-9 * mode, centre, mode), False
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
         humped = self.shape > 1

@@ -28,7 +28,7 @@ from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers, require
 from priorwise.numerics.lists import pick
 from priorwise.numerics.minima import step_to_vertex
-from priorwise.numerics.quadrature import integrate
+from priorwise.numerics.quadrature import NODES, integrate
 
 
 class Grid(CostlyMoments, Continuous):
@@ -186,8 +186,9 @@ class Grid(CostlyMoments, Continuous):
                 values = function(x, *(last_axis(rows_of(arg, row, shape)) for arg in args))
                 return np.where(height > 0, values * height, 0.0)
 
-            return integrate(integrand, points, tolerance).reshape(shape)
+            return integrate(integrand, points, tolerance, nodes).reshape(shape)
 
+        nodes = 7 if self.points.shape[-1] > 200 else NODES
         return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
 
 

@@ -17,6 +17,8 @@ from priorwise.numerics.arrays import (
     Real,
     all_of,
     amend,
+    amend_all,
+    any_of,
     last_axis,
     shape_of,
     where,
@@ -54,7 +56,7 @@ class Lattice(Massed):
         return 0.0
 
     def _logpmf(self, x: Real) -> Real:
-        possible = (x >= 0) & (x <= self.support()[1]) & (x % 1 == 0)
+        possible = (x >= 0) & (x <= self.support()[1]) & (np.floor(x) == x) & (x < np.inf)
         return where(possible, self._log_mass(where(possible, x, 0.0)), -np.inf)
 
     def _tail(self, x: Real, upper: Flags) -> Real:
@@ -116,6 +118,12 @@ class Lattice(Massed):
         return self._partial_means_from(x, k, where(mass > 0, mass * self._lean(k), 0.0))
 
     def _mass_outside(self, centre: Real, radius: Real) -> Real:
+        if any_of(radius):
+            return self._both_tails(centre, radius)
+        rest = 1 - _mass_of(self, centre) + 0 * radius
+        return amend(rest, rest < 1e-3, Lattice._both_tails, self, centre, radius)
+
+    def _both_tails(self, centre: Real, radius: Real) -> Real:
         return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)
 
     def _listed(
@@ -178,6 +186,21 @@ class Lattice(Massed):
         return np.clip(mode, 0, top), exact & (nearest >= 1) & (nearest <= top)
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
+        if not self._one_hump:
+            return self._listed_window(radius)
+        reach, (mode, _) = np.floor(radius), self._summit()
+        start = _first_falling(
+            np.maximum(mode - 2 * reach, 0), mode + 0 * reach, self, 2 * reach + 1
+        )
+        stop = start + 2 * reach + 1
+        # Only a list tells the ties, and where a window that overhangs should be centred.
+        gains = (_mass_of(self, stop - i) - _mass_of(self, start - i) for i in (0, 1))
+        clear = (next(gains) < -2 * TIE) & (next(gains) > 2 * TIE)
+        found = (start + reach, np.zeros(shape_of(clear), bool))
+        centre, tied = amend_all(found, np.logical_not(clear), Lattice._listed_window, self, radius)
+        return centre, tied
+
+    def _listed_window(self, radius: Real) -> tuple[Real, Flags]:
         low, high = self._core()
         broad = radius > high - low + 100
         low, high = self._widened(low, high, 2 * np.floor(radius))
@@ -211,12 +234,27 @@ class Lattice(Massed):
         tail = self._remember("far tail", self._far_tail)
         return self._listed(tail, question, *args, threads=False)
 
+    def expecting(self, questions: Callable[[Any], Any]) -> Any:
+        return self._listed(self._far_tail(), questions, threads=False)
+
     def to_scipy(self) -> Any:
         return scipy_family(self, "rv_discrete", 0, _pmf=self.pmf)
 
 
 def _mass_of(belief: Lattice, k: Real) -> Real:
     return np.exp(belief._logpmf(k))
+
+
+def _first_falling(low: Real, high: Real, belief: Lattice, width: Real) -> Real:
+    """The first count from ``low`` to ``high`` that is as likely as the one ``width`` above it."""
+
+    def halve(low: Real, high: Real, belief: Lattice, width: Real) -> Real:
+        middle = np.floor(low / 2 + high / 2)
+        rises = belief._logpmf(middle + width) > belief._log_mass(middle)
+        low, high = where(rises, middle + 1, low), where(rises, high, middle)
+        return _first_falling(low, high, belief, width)
+
+    return amend(low, (low < high) & (high < 2**52), halve, low, high, belief, width)
 
 
 def _direction(k: Real, excess: Real, mass: Real, level: Real) -> Real:

@@ -20,6 +20,7 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     Shape,
+    all_of,
     amend,
     last_axis,
     plain,
@@ -33,6 +34,7 @@ from priorwise.numerics.lists import flatten_last_two, log_sum_exp, pick, side_b
 from priorwise.numerics.roots import iterate
 
 MAX_SEARCHED = 12  # components whose own landmarks guide a search
+WINDOW_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
 FEW_COMPONENTS, LONG_BATCH = 8, 2000
 
 
@@ -264,6 +266,31 @@ class SmoothMixture(Mixture, Continuous):
             marks.append(super()._mode_candidates())
         return np.sort(np.concatenate(marks, axis=-1))
 
+    def _window_candidates(self, radius: Real) -> Array:
+        """The best window lies between the components' own, if each has only one."""
+        if not all(part._one_hump for part in self.parts):
+            return super()._window_candidates(radius)
+        if shape_of(radius) not in ((), self.batch_shape):
+            return self.broadcast_to(shape_of(radius))._window_candidates(radius)
+        found = [part._apply("_window", last_axis(radius)) for part in self.parts]
+        own, tied = map(self._joined, zip(*found, strict=True))
+        if tied.any():
+            return super()._window_candidates(radius)
+        at_scores = [part._at_scores(WINDOW_SCORES) for part in self.parts]  # type: ignore[attr-defined]
+        each = np.stack(
+            [
+                self._joined(at)
+                for at in zip(*(np.moveaxis(a, -1, 0) for a in at_scores), strict=True)
+            ],
+            -1,
+        )
+        marks, margin = self._leading(each), last_axis(np.diff(each).min(axis=(-2, -1)) / 4)
+        low, high = (last_axis(end) for end in self._extent(own, own))
+        low, high, reach = low - margin, high + margin, last_axis(radius)
+        between = low + (high - low) * np.linspace(0, 1, 7)
+        edges = [between, self._leading(last_axis(own)), marks - reach, marks + reach]
+        return np.concatenate([edge.clip(low, high) for edge in edges], axis=-1)
+
 
 class SpikedMixture(SmoothMixture, Massed):
     """Densities mixed with single values, such as the zero of a user who buys nothing."""
@@ -293,11 +320,24 @@ class SpikedMixture(SmoothMixture, Massed):
             spikes := self._spikes().values, (*self.batch_shape, spikes.shape[-1])
         )
         wide = self._wide()
-        reached, level = wide.cdf(values), last_axis(below)
-        holds = (reached >= level * (1 - TIE)) & (reached - wide.pmf(values) < level * (1 - TIE))
+        reached, masses, level = wide.cdf(values), wide.pmf(values), last_axis(below)
+        holds = (reached >= level * (1 - TIE)) & (reached - masses < level * (1 - TIE))
         spike = pick(values, holds.argmax(axis=-1))
         between = np.logical_not(holds.any(axis=-1))
-        return amend(spike, between, SmoothMixture._quantile, self, below, above)
+        slabs = sum(part.batch_shape[-1] for part in self.parts if not isinstance(part, Discrete))
+        if slabs != 1 or values.shape[-1] > 1 or not all_of((below > 0) & (above > 0)):
+            return amend(spike, between, SmoothMixture._quantile, self, below, above)
+        passed, mass = (reached < level * (1 - TIE))[..., 0], masses[..., 0]
+        under, over = where(passed, mass, 0.0), where(passed, 0.0, mass)
+        return amend(
+            spike, between, SpikedMixture._slab_quantile, self, below - under, above - over
+        )
+
+    def _slab_quantile(self, below: Real, above: Real) -> Real:
+        """Where the only density has these masses on its two sides."""
+        slab = next(part for part in self.parts if not isinstance(part, Discrete))[..., 0]
+        below, above = np.maximum(below, 0), np.maximum(above, 0)
+        return slab._apply("_quantile", below / (below + above), above / (below + above))
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         return super()._is_gap(point, below, above) & (

@@ -20,6 +20,7 @@ class NegativeBinomial(Lattice):
     """
 
     _fields: ClassVar = {"size": 0, "mu": 0}
+    _one_hump = True
     size: Real
     mu: Real
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.transformed import Transformed, interval_ends
-from priorwise.numerics.arrays import Flags, Real, Shape
+from priorwise.numerics.arrays import Flags, Real, Shape, all_of
 from priorwise.numerics.checks import FINITE, POSITIVE, numbers
 from priorwise.numerics.kernels import StandardNormal
 
@@ -21,7 +21,12 @@ class Symmetric(Transformed):
         return self.point(0.0), False
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
-        return self.point(0.0) + 0 * radius, False
+        return self._summit()[0] + 0 * radius, False
+
+    def _both_tails(self, centre: Real, radius: Real) -> Real:
+        if all_of(centre == self._summit()[0]):
+            return 2 * self._tail(centre - radius, False)
+        return super()._both_tails(centre, radius)
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
         return self._interval((1 - mass) / 2)

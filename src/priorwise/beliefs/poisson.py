@@ -20,6 +20,7 @@ class Poisson(Lattice):
     """
 
     _fields: ClassVar = {"mu": 0}
+    _one_hump = True
     mu: Real
 
     def __init__(self, mu: ArrayLike) -> None:

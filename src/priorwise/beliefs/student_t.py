@@ -71,6 +71,9 @@ class StudentT(Symmetric):
             scipy.special.stdtr(self.df, z), abs(z) > 1e100, Symmetric._tail, self, x, upper
         )
 
+    def _summit(self) -> tuple[Real, Flags]:
+        return self.loc + 0.0, False
+
     def _distance(self, tail: Real) -> Real:
         """How far from the centre a tail of this mass begins."""
         return self.scale * np.exp(0.5 * student_offset(self.df, 1 - 2 * tail, 2 * tail))

@@ -8,7 +8,7 @@ import numpy as np
 
 from priorwise.beliefs.continuous import Continuous
 from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, rows_of
-from priorwise.numerics.blocks import BLOCK_CELLS, blockwise
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import MASS, Domain, numbers, require
 from priorwise.numerics.kernels import Kernel
 from priorwise.numerics.quadrature import integrate
@@ -49,13 +49,6 @@ class Transformed(Continuous):
     def _lean(self, t: Real) -> Real:
         """E[mean − θ; θ ≤ point(t)], divided by the kernel's density at t."""
 
-    def moments(self) -> tuple[Real, Real]:
-        if math.prod(self.batch_shape) < 2 * BLOCK_CELLS:
-            return self.mean(), self.variance()
-        self._require_proper()
-        mean, variance = blockwise(Continuous.moments, self)
-        return mean, variance
-
     def _logpdf(self, x: Real) -> Real:
         t = self.offset(x)
         inside = self.kernel.log_density(t) - self.log_stretch(x)
@@ -95,12 +88,15 @@ class Transformed(Continuous):
     def _partial_means(self, x: Real) -> tuple[Real, Real]:
         return self._partial_means_from(x, x, self._leaning(self.offset(x)))
 
-    def _window(self, radius: Real) -> tuple[Real, Flags]:
-        """With one hump, the best window has equal densities at its ends."""
+    def _balanced(self, imbalance: Callable[..., Real], radius: Real) -> tuple[Real, Flags]:
+        """With one hump, the best window has equal densities at its ends.
+
+        ``imbalance(centre, belief, radius)`` rises through 0 there.
+        """
         mode, tied = self._summit()
         low, high, covers = self._window_range(radius)
         low, high = np.clip(mode - radius, low, high), np.clip(mode + radius, low, high)
-        return solve_between(_imbalance, low, high, self, radius), tied | covers
+        return solve_between(imbalance, low, high, self, radius), tied | covers
 
     def _region(self, mass: float) -> list[tuple[Real, Real]]:
         return [self._shortest(mass)]
@@ -136,15 +132,6 @@ class Transformed(Continuous):
         ends, inner = np.hsplit(integrand(edges[:, [0, -1, 1, -2]], np.arange(len(edges))), 2)
         alive = abs(ends) > 1e-6 * abs(inner) + 1e-200
         return (total + np.where(alive, ends * np.inf, 0.0).sum(axis=1)).reshape(shape)
-
-
-def _imbalance(centre: Real, belief: Transformed, radius: Real) -> Real:
-    """The log density at a window's lower end less that at its upper, kept finite."""
-    low, high = belief.support()
-    inside = np.nextafter(low, high), np.nextafter(high, low)
-    ends = [np.clip(x, *inside) for x in (centre - radius, centre + radius)]
-    lower, upper = (belief.kernel.drop(belief.offset(x)) + belief.log_stretch(x) for x in ends)
-    return np.arcsinh(upper - lower)
 
 
 def interval_ends(

@@ -13,8 +13,9 @@ from priorwise.classify.sketch import Sketch, grouped, mean_and_variance
 from priorwise.errors import InputError
 from priorwise.models.multivariate_normal import MultivariateNormalModel, VectorMoments
 from priorwise.numerics.arrays import Array
-from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.numerics.blocks import BLOCK_CELLS
 from priorwise.numerics.checks import require_room
+from priorwise.numerics.threads import run_all
 from priorwise.tables.limits import LARGEST_NUMBER
 from priorwise.tables.wording import shown
 

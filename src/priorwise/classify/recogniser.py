@@ -16,8 +16,9 @@ from priorwise.classify.numbers import NumberEvidence, NumberStatistics, has_num
 from priorwise.errors import InputError, NoAnswerError
 from priorwise.models.base import Method
 from priorwise.numerics.arrays import Array, quiet
-from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.numerics.blocks import BLOCK_CELLS
 from priorwise.numerics.checks import require, require_room
+from priorwise.numerics.threads import run_all
 from priorwise.tables.wording import choices_hint, shown
 
 CONSTANT, IDENTIFIER, REPEAT = "never varies", "is an identifier", "repeats other features"

@@ -1,21 +1,28 @@
 """Any Python function as a loss."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from priorwise.beliefs import Discrete, Univariate
+from priorwise.beliefs.atoms import Atoms
 from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, last_axis, plain
+from priorwise.numerics.arrays import Array, Real, amend, last_axis, plain
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import first_place, require_answer
 from priorwise.numerics.lists import weighted_sum
 from priorwise.numerics.minima import global_minimum
+from priorwise.numerics.special import normal_levels
 
 _NEAR = np.linspace(-0.5, 1.5, 65)
 _FAR = 2.0 ** np.r_[1:8, 8:41:4]
+_SCORES = np.linspace(-5.4, 5.4, 55)
+_LEVELS = normal_levels(_SCORES)
+_CELLS = 300
+_DOUBT = 0.02  # how far a sketch may err, as a share of the rise around the best action
 _MULTIPLES = np.r_[0, 0.1, 0.25, 0.5, 0.75, 1.5, 2, 4, 10, -1]
 
 
@@ -85,7 +92,11 @@ class CustomLoss(Loss):
         )
 
     def best(self, belief: Univariate) -> Best:
-        action, least, tied, bounded = blockwise(self._search, belief, cells=2000, threads=False)
+        def block(belief: Univariate) -> Any:
+            return belief.expecting(self._search)
+
+        cells = _CELLS * (10 if belief.is_deferred else 1)
+        action, least, tied, bounded = blockwise(block, belief, cells=cells, threads=False)
         require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
         require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
         return Best(action, least, tied)
@@ -95,13 +106,37 @@ class CustomLoss(Loss):
             # Where the loss is undefined, the action is simply not a candidate.
             return belief.expect(lambda truth, a: self.cost(a, truth), action, tolerance=tolerance)
 
-        def first_look(action: Array, belief: Univariate) -> Real:
-            return objective(action, belief, tolerance=1e-6)
+        def first_look(action: Array, members: Univariate) -> Real:
+            closer = partial(objective, tolerance=1e-6)
+            if isinstance(belief, Atoms) and belief.values.shape[-1] <= 2 * len(_SCORES):
+                return closer(action, members)
+            points = belief._wide().icdf(_LEVELS)
+            sketch = Discrete.from_logs(points, np.broadcast_to(-0.5 * _SCORES**2, points.shape))
+            return _screened(objective(action, sketch._wide()), closer, action, members)
 
         candidates = _candidates(belief)
-        action, least, tied = global_minimum(objective, candidates, belief, scan=first_look)
+        action, least, tied = global_minimum(
+            objective, candidates, belief, scan=first_look, noise=1e-14
+        )
         inside = (action > candidates[..., 1]) & (action < candidates[..., -2])
         return action, least, tied, (inside | tied) & (least > -np.inf)
+
+
+def _screened(
+    rough: Array, exact: Callable[..., Real], actions: Array, belief: Univariate
+) -> Array:
+    """The ``rough`` expected losses, made exact wherever they might be the least.
+
+    A member whose rough ones prove too rough there, as under a loss with jumps, has all made exact.
+    """
+    least = rough.min(axis=-1, keepdims=True)
+    room = _DOUBT * (np.quantile(rough, 0.3, axis=-1, method="lower", keepdims=True) - least)
+    close = rough <= least + 2 * room
+    close[:, 1:] |= close[:, :-1]
+    close[:, :-1] |= close[:, 1:]
+    heights = amend(rough.copy(), close, exact, actions, belief)
+    trusted = (room > 0) & ~(close & ~(abs(heights - rough) < room)).any(axis=-1, keepdims=True)
+    return np.asarray(amend(heights, ~trusted & ~close, exact, actions, belief))
 
 
 def _candidates(belief: Univariate) -> Array:

@@ -95,8 +95,8 @@ class BinomialModel(OneParameterModel):
         return np.divide(self.statistics.events, self.n)
 
     def _conjugate_posterior(self) -> Beta:
-        prior, (successes, failures) = self.prior, self._counts()
-        return Beta._of(a=prior.a + successes, b=prior.b + failures)
+        prior, seen = self.prior, self.statistics
+        return Beta._of(a=prior.a + seen.events, b=seen.exposure - seen.events + prior.b)
 
     def _conjugate_log_fit(self) -> Real:
         return log_beta_fit(self.prior.a, self.prior.b, *self._counts())

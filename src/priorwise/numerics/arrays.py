@@ -91,16 +91,32 @@ def amend(result: Real, mask: Flags, formula: Callable[..., Real], *args: Any) -
     """Overwrite ``result`` where ``mask`` holds, evaluating ``formula`` only there."""
     if not shape_of(mask):
         return formula(*args) if mask else result
-    if not np.count_nonzero(mask):
+    if not (count := np.count_nonzero(mask)):
         return result
     shape = mask.shape
     if shape_of(result) != shape:
         shape = np.broadcast_shapes(shape_of(result), shape)
     if shape_of(result) != shape or not result.flags.writeable:
         result = np.array(np.broadcast_to(result, shape))
+    if shape == (count,) and all(shape_of(arg) in ((), shape) for arg in args):
+        result[:] = formula(*args)
+        return result
     rows = (mask if mask.shape == shape else np.broadcast_to(mask, shape)).nonzero()
     result[rows] = formula(*(rows_of(arg, rows, shape) for arg in args))
     return result
+
+
+def amend_all(
+    results: tuple[Real, ...], mask: Flags, formula: Callable[..., Any], *args: Any
+) -> tuple[Real, ...]:
+    """`amend` for a formula with several results, which have the shape of the mask."""
+    if not shape_of(mask):
+        return formula(*args) if mask else results
+    if (rows := mask.nonzero())[0].size:
+        found = formula(*(rows_of(arg, rows, mask.shape) for arg in args))
+        for result, part in zip(results, found, strict=True):
+            result[rows] = part
+    return results
 
 
 def branch(

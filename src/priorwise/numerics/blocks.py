@@ -1,49 +1,20 @@
 """Run a formula over a large batch in cache-sized blocks, on every core."""
 
-import contextvars
 import math
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
 from priorwise.errors import NoAnswerError
-from priorwise.numerics.arrays import Array, Shape, T, rows_of, shape_of
+from priorwise.numerics.arrays import Array, Shape, rows_of, shape_of
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.checks import describe_place
 from priorwise.numerics.lists import SHORT_AXIS
+from priorwise.numerics.threads import run_all
 
 BLOCK_CELLS = 65_536
-MAX_THREADS = 8
 SERIAL_PRODUCT = 2**18  # OpenBLAS starts its own threads above this many terms
-
-_inside_block = contextvars.ContextVar("inside_block", default=False)
-
-
-def thread_count() -> int:
-    """The cores this process may use, or the number in ``PRIORWISE_THREADS``."""
-    setting = os.environ.get("PRIORWISE_THREADS", "")
-    if setting.isdecimal():
-        return max(int(setting), 1)
-    affinity = getattr(os, "sched_getaffinity", None)
-    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MAX_THREADS)
-
-
-def run_all(task: Callable[[Any], T], items: Iterable[Any], threads: bool) -> list[T]:
-    """A task's result for each item. No thread outlives the call, so `fork` stays safe."""
-    items = list(items)
-    if not threads or len(items) < 2 or _inside_block.get() or (cores := thread_count()) < 2:
-        return [task(item) for item in items]
-    # Threads start with an empty context, and NumPy keeps its error state there.
-    context = contextvars.copy_context()
-    context.run(_inside_block.set, True)
-    pool = ThreadPoolExecutor(min(cores, len(items)))
-    try:
-        return list(pool.map(lambda item: context.copy().run(task, item), items))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def blockwise(
@@ -172,7 +143,9 @@ class _Rows(Batched):
     table: Array
 
 
-def memberwise(formula: Callable[..., Any], batch: Any, *args: Any, cells: float) -> Any:
+def memberwise(
+    formula: Callable[..., Any], batch: Any, *args: Any, cells: float, threads: bool = True
+) -> Any:
     """`blockwise` where each member of ``batch`` meets many points.
 
     The formula sees a column of members, and a row of points for each.
@@ -197,7 +170,9 @@ def memberwise(formula: Callable[..., Any], batch: Any, *args: Any, cells: float
     def restored(table: Array) -> Array:
         return table.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
 
-    result = blockwise(block, batch.reshape(-1), np.arange(members), cells=cells + points)
+    result = blockwise(
+        block, batch.reshape(-1), np.arange(members), cells=cells + points, threads=threads
+    )
     return tuple(map(restored, result)) if isinstance(result, tuple) else restored(result)
 
 

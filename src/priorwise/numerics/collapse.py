@@ -11,7 +11,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from priorwise.numerics.arrays import Array
-from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.numerics.blocks import BLOCK_CELLS
+from priorwise.numerics.threads import run_all
 
 FEW_VALUES = 8000  # these are sorted sooner than binned
 STRIP = 2**19  # values for one thread

@@ -20,16 +20,20 @@ def global_minimum(
     slope: Callable[..., Array] | None = None,
     scan: Callable[..., Array] | None = None,
     tie: float = 1e-10,
+    noise: float = 1e-15,
 ) -> tuple[Real, Real, Real]:
     """The least point of each member's objective, its value, and whether it is tied.
 
     ``candidates`` has one sorted row a member (or is one row), fine enough to see every
     valley. ``slope`` has the sign of the derivative and gives more digits, and ``scan``
-    is a cheaper objective for the first look. Of tied points the smallest wins.
+    is a cheaper objective for the first look. Heights may err by ``noise`` of themselves.
+    Of tied points the smallest wins.
     """
     table = np.atleast_2d(candidates)
     wide = [arg[:, None] if shape_of(arg) else arg for arg in args]
-    heights = np.broadcast_to((scan or objective)(table, *wide), table.shape)
+    heights = np.broadcast_to(
+        scan(table, *wide) if scan else _once(objective, table, wide), table.shape
+    )
     heights = np.where(np.isnan(heights), np.inf, heights)
     row, slot, columns = _valleys(table, heights)
     left, middle, right = (table[row, column] for column in columns)
@@ -37,7 +41,7 @@ def global_minimum(
     best = objective(middle, *own) if scan else heights[row, columns[1]]
     if slope is None:
         sides = heights[row, columns[0]], heights[row, columns[2]]
-        found = _descend(objective, (left, middle, right), (sides[0], best, sides[1]), own)
+        found = _descend(objective, (left, middle, right), (sides[0], best, sides[1]), own, noise)
     else:
         found = solve_between(slope, left, right, *own)
     depth = objective(found, *own)
@@ -52,6 +56,15 @@ def global_minimum(
     plateau = (level[:, :-1] & level[:, 1:] & _apart(table)).any(axis=1)
     point, value, tied = result[0], result[1], result[2] | plateau
     return (point, value, tied) if candidates.ndim > 1 else (point[0], value[0], tied[0])
+
+
+def _once(objective: Callable[..., Array], table: Array, args: list[Any]) -> Array:
+    """The objective at each candidate, where those that repeat may be spared."""
+    fresh = np.diff(table, prepend=-np.inf) != 0
+    if np.count_nonzero(fresh) >= 0.7 * fresh.size:
+        return objective(table, *args)
+    heights = amend(np.empty(table.shape), fresh, objective, table, *args)
+    return np.asarray(heights[fresh][np.cumsum(fresh) - 1].reshape(table.shape))
 
 
 def _apart(table: Array) -> Array:
@@ -104,12 +117,17 @@ def _descend(
     points: tuple[Array, Array, Array],
     heights: tuple[Array, Array, Array],
     args: list[Any],
+    noise: float,
 ) -> Array:
     """Parabolic steps, with golden sections to keep both sides of the bracket moving."""
 
-    def narrow(steps: int, near: Array, *state: Any) -> Array:
+    def narrow(steps: int, finest: Array, *state: Any) -> Array:
         a, b, c, fa, fb, fc, *args = state
         step = step_to_vertex((a, b, c), (fa, fb, fc))
+        # Closer to a smooth minimum than this, heights differ only by noise.
+        bend = ((fc - fb) / (c - b) + (fa - fb) / (b - a)) / (c - a)
+        near = np.fmax(finest, np.sqrt(noise * abs(fb) / np.where(bend > 0, bend, np.inf)))
+        near = np.minimum(near, 1e3 * finest)
         room = np.where(c - b > b - a, c - b, a - b)
         usable = (b + step > a) & (b + step < c)
         settled = usable & (abs(step) < near)
@@ -123,7 +141,7 @@ def _descend(
         c, fc = np.where(on_left, c, edge), np.where(on_left, fc, f_edge)
         b, fb = np.where(lower, x, b), np.where(lower, fx, fb)
         more = (np.maximum(c - b, b - a) > 2 * near) & np.isfinite(fb) & (steps < MAX_STEPS)
-        return np.asarray(amend(b, more, narrow, steps + 1, near, a, b, c, fa, fb, fc, *args))
+        return np.asarray(amend(b, more, narrow, steps + 1, finest, a, b, c, fa, fb, fc, *args))
 
-    near = np.maximum(2e-8 * (points[2] - points[0]), 4e-16 * abs(points[1]))
-    return narrow(0, near, *points, *heights, *args)
+    finest = np.maximum(2e-8 * (points[2] - points[0]), 4e-16 * abs(points[1]))
+    return narrow(0, finest, *points, *heights, *args)

@@ -1,17 +1,21 @@
-"""Adaptive quadrature of many integrands at once."""
+"""Quadrature of many integrands at once."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from priorwise.numerics.arrays import Array
+from priorwise.numerics.arrays import Array, Real, where
+from priorwise.numerics.kernels import Kernel
 
+NODES = 21
 MAX_HALVINGS = 50
 MAX_PANELS = 1_000_000
 
 
-def _clenshaw_curtis(count: int) -> tuple[Array, Array]:
+@functools.cache
+def clenshaw_curtis(count: int) -> tuple[Array, Array]:
     """Nodes on [0, 1], and columns that give the integral and two last coefficients."""
     # The ends sit just inside, so that a jump exactly at an edge is not chased.
     nodes = chebyshev.chebpts2(count) * (1 - 1e-12)
@@ -20,11 +24,33 @@ def _clenshaw_curtis(count: int) -> tuple[Array, Array]:
     return (nodes + 1) / 2, np.column_stack([areas @ coefficients, *coefficients[-2:]])
 
 
-NODES, RULE = _clenshaw_curtis(21)
+STEPS = np.linspace(-1, 1, 113)
+_DEEPEST = 52.0
+
+
+def trapezoid_mean(kernel: Kernel, function: Callable[[Array], Array]) -> Real:
+    """The mean of a smooth, positive function of t; NaN where it may err by over 1e-11.
+
+    The kernel has a last axis for the nodes. On a sinh scale the rule's error is about
+    the square of its error with every other node, and that is what is checked.
+    """
+    width = 3 * np.minimum(np.sqrt(sum(1 / shape for shape in kernel.shapes)), 0.7)
+    left, right = (np.arcsinh(reach / width) for reach in kernel.reach(_DEEPEST))
+    scaled = (right + left) / 2 * STEPS + (right - left) / 2
+    growth = np.exp(scaled)
+    t = width / 2 * (growth - (shrinkage := 1 / growth))
+    weights = np.exp(-kernel.drop(t)) * (growth + shrinkage)
+    terms = weights * function(t)
+    mean, rough = (terms[..., ::step].sum(-1) / weights[..., ::step].sum(-1) for step in (1, 2))
+    has_died = terms[..., 0] + terms[..., -1] < 1e-13 * terms.sum(-1)
+    return where(has_died & (abs(mean - rough) < 3e-8 * mean), mean, np.nan)
 
 
 def integrate(
-    integrand: Callable[[Array, Array, Array], Array], edges: Array, tolerance: float
+    integrand: Callable[[Array, Array, Array], Array],
+    edges: Array,
+    tolerance: float,
+    nodes: int = NODES,
 ) -> Array:
     """The integral of each row, between the first and last of its sorted ``edges``.
 
@@ -32,13 +58,13 @@ def integrate(
     and the starting panel that each came from. Panels are halved until each errs by
     less than ``tolerance`` of the row's ∫|f|, which finds kinks and jumps unaided.
     """
-    count = len(edges)
+    count, (places, rule) = len(edges), clenshaw_curtis(nodes)
     row, panel = np.nonzero(edges[:, 1:] > edges[:, :-1])
     start, width = edges[row, panel], np.diff(edges)[row, panel]
     total, size = np.zeros(count), np.zeros(count)
     for halvings in range(MAX_HALVINGS + 1):
-        values = integrand(start[:, None] + width[:, None] * NODES, row, panel)
-        area, *trailing = np.einsum("pn,nk->kp", values, RULE) * width
+        values = integrand(start[:, None] + width[:, None] * places, row, panel)
+        area, *trailing = np.einsum("pn,nk->kp", values, rule) * width
         known = size + np.bincount(row, abs(area), count)
         rough = abs(trailing[0]) + abs(trailing[1]) > tolerance * known[row]
         if halvings == MAX_HALVINGS or len(row) > MAX_PANELS:

@@ -13,6 +13,7 @@ import scipy
 from priorwise.numerics.arrays import Array, Real, all_of, amend, branch, polynomial, where
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+LEAST_PLAIN_EXCESS = 1e-9  # a smaller mean of expm1(x) − x has lost too many digits
 
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188)
 _ARTANH = (2 / 3, 2 / 5, 2 / 7, 2 / 9, 2 / 11, 2 / 13)

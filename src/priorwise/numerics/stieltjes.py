@@ -11,18 +11,19 @@ from numpy.polynomial import chebyshev
 
 from priorwise.numerics.arrays import Array, Real
 from priorwise.numerics.blocks import thin_product
-from priorwise.numerics.quadrature import RULE
+from priorwise.numerics.quadrature import NODES, clenshaw_curtis
 
 MAX_ROUNDS = 90
 MAX_PANELS = 4000  # for each row
 ROUNDING = 1e-15
 SMALLEST = 1e-300
 
-_POINTS = chebyshev.chebpts2(len(RULE))
+_, _RULE = clenshaw_curtis(NODES)
+_POINTS = chebyshev.chebpts2(NODES)
 _SHARES = (_POINTS[:, None] + 1) / 2
 _SLOPES = 2 * (
-    chebyshev.chebvander(_POINTS, len(RULE) - 2)
-    @ chebyshev.chebder(np.linalg.inv(chebyshev.chebvander(_POINTS, len(RULE) - 1)))
+    chebyshev.chebvander(_POINTS, NODES - 2)
+    @ chebyshev.chebder(np.linalg.inv(chebyshev.chebvander(_POINTS, NODES - 1)))
 )
 
 
@@ -96,5 +97,5 @@ def _panel_integrals(heights: Array, measures: Array) -> tuple[Array, Array]:
     rise, size = measures - measures[0], len(heights)
     varying = (heights - heights[0]).reshape(size, -1)
     varying *= thin_product(_SLOPES, rise.reshape(size, -1))
-    area, *trailing = thin_product(RULE.T, varying).reshape(-1, *heights.shape[1:])
+    area, *trailing = thin_product(_RULE.T, varying).reshape(-1, *heights.shape[1:])
     return area + heights[0] * rise[-1], abs(trailing[0]) + abs(trailing[1])

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from priorwise.numerics.arrays import Array, quiet
-from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.numerics.blocks import BLOCK_CELLS
+from priorwise.numerics.threads import run_all
 from priorwise.tables.rows import Row
 from priorwise.tables.rules import Rule, any_broken
 

@@ -11,7 +11,8 @@ import polars as pl
 
 from priorwise.models.statistics import Moments
 from priorwise.numerics.arrays import Array, Real, all_of, quiet
-from priorwise.numerics.blocks import BLOCK_CELLS, run_all
+from priorwise.numerics.blocks import BLOCK_CELLS
+from priorwise.numerics.threads import run_all
 from priorwise.tables.numbering import Groups, with_room
 from priorwise.tables.rows import Some
 
