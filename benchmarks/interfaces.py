@@ -97,14 +97,17 @@ class Contest:
         groups = affordable(self.ours, most, OUR_SECONDS)
         return groups, affordable(lambda n: partial(self.peer, self.rows(n)), groups, OUR_SECONDS)
 
+    def first_groups(self, groups, kept):
+        rows = self.rows(groups)
+        return rows if kept == groups else rows.filter(pl.col("group").rank("dense") <= kept)
+
     def dataframe(self, most):
         groups, peer_groups = self.sizes(most)
-        rows = self.rows(groups).filter(pl.col("group") < peer_groups)
         return Race(
             f"dataframe, {self.name}, {groups:,}",
             self.ours(groups),
             "Polars, SciPy",
-            partial(self.peer, rows),
+            partial(self.peer, self.first_groups(groups, peer_groups)),
             self.target if groups > 1 else 0,
             self.error,
             peer_groups / groups,

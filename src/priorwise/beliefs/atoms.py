@@ -27,6 +27,7 @@ from priorwise.numerics.lists import (
     count_below,
     count_true,
     first_true,
+    laid_out,
     log_sum_exp,
     pick,
     running_sum,
@@ -193,7 +194,7 @@ class Atoms(CostlyMoments, Massed):
         width = last_axis(2 * where(whole, np.floor(radius), radius))
         ends = values + width + ROUNDING * (abs(values) + width)
         stop = count_below(_wide(values), ends, inclusive=True)
-        missed = below[..., :-1] + _laid_out(pick(_wide(above), stop))
+        missed = below[..., :-1] + laid_out(pick(_wide(above), stop))
         # Windows that start on an impossible value only repeat another.
         missed = np.where(np.diff(below) - np.diff(above) > 0, missed, 2.0)
         best = missed <= last_axis(missed.min(axis=-1)) * (1 + TIE)
@@ -208,7 +209,7 @@ class Atoms(CostlyMoments, Massed):
         values, below, _ = self._ladder()
         size = values.shape[-1]
         stop = count_below(_wide(below), below[..., :-1] + mass - TIE, inclusive=False)
-        highs = _laid_out(pick(_wide(values), np.minimum(stop, size) - 1))
+        highs = laid_out(pick(_wide(values), np.minimum(stop, size) - 1))
         widths = np.where(stop <= size, highs - values, np.inf)
         # Of equally short intervals, the fullest.
         short = widths <= last_axis(widths.min(axis=-1)) * (1 + TIE)
@@ -241,13 +242,8 @@ class Atoms(CostlyMoments, Massed):
         return stats.rv_discrete(values=(values, np.bincount(back, self.p)))()
 
 
-def _laid_out(table: Array) -> Array:
-    """A short list column by column, as its weights are."""
-    return np.asfortranarray(table) if table.shape[-1] <= SHORT_AXIS else table
-
-
 def _gaps(values: Array, x: Real) -> Array:
-    """Each value less x. The result is `_laid_out`."""
+    """Each value less x. The result is `laid_out`."""
     order: Any = "F" if values.shape[-1] <= SHORT_AXIS else "C"
     return np.asarray(np.subtract(values, last_axis(x), order=order))
 

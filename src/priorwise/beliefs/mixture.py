@@ -30,11 +30,18 @@ from priorwise.numerics.arrays import (
 )
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
-from priorwise.numerics.lists import flatten_last_two, log_sum_exp, pick, side_by_side, weighted_sum
+from priorwise.numerics.lists import (
+    flatten_last_two,
+    laid_out,
+    log_sum_exp,
+    pick,
+    side_by_side,
+    weighted_sum,
+)
 from priorwise.numerics.roots import iterate
 
 MAX_SEARCHED = 12  # components whose own landmarks guide a search
-WINDOW_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
+OUTLINE_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
 FEW_COMPONENTS, LONG_BATCH = 8, 2000
 
 
@@ -222,8 +229,9 @@ class SmoothMixture(Mixture, Continuous):
     _costly = True
 
     def _logpdf(self, x: Real) -> Real:
-        logs = self._each("_logpdf", x) + np.log(self.weights)
-        return log_sum_exp(np.where(self.weights > 0, logs, -np.inf))
+        weights = laid_out(self.weights)
+        logs = self._each("_logpdf", x) + np.log(weights)
+        return log_sum_exp(np.where(weights > 0, logs, -np.inf))
 
     def _quantile(self, below: Real, above: Real) -> Real:
         each = self._each("_quantile", below, above)
@@ -256,15 +264,28 @@ class SmoothMixture(Mixture, Continuous):
         own = np.stack([self._each("_quantile", p, 1 - p) for p in levels], axis=-1)
         return np.sort(np.concatenate([super()._landmarks(), self._leading(own)], axis=-1))
 
+    def _outlines(self) -> tuple[Array, Array]:
+        """A few points across each component that matters, and a step that resolves them all."""
+        at_scores = (part._at_scores(OUTLINE_SCORES) for part in self.parts)  # type: ignore[attr-defined]
+        by_score = zip(*(np.moveaxis(points, -1, 0) for points in at_scores), strict=True)
+        points = np.stack([self._joined(column) for column in by_score], axis=-1)
+        return self._leading(points), last_axis(np.diff(points).min(axis=(-2, -1)) / 4)
+
+    def _around(self, own: Array, step: Array, count: int) -> Array:
+        """The components' ``own`` best points, and more from a step below to a step above them."""
+        low, high = (last_axis(end) for end in self._extent(own, own))
+        steps = np.maximum((high - low) / (count - 1), step) * np.arange(count)
+        between = np.minimum(low + steps, high)
+        return np.concatenate([low - step, between, self._leading(last_axis(own)), high + step], -1)
+
     def _mode_candidates(self) -> Array:
         """Every hump lies between the components' modes, unless they have humps of their own."""
         modes = self._joined([part.mode() for part in self.parts])
-        low, high = (last_axis(end) for end in self._extent(modes, modes))
-        between = low + (high - low) * np.linspace(0, 1, 17)
-        marks = [between, self._leading(last_axis(modes))]
         if not all(part._one_hump for part in self.parts):
-            marks.append(super()._mode_candidates())
-        return np.sort(np.concatenate(marks, axis=-1))
+            marks = [self._around(modes, np.zeros(1), 17), super()._mode_candidates()]
+            return np.sort(np.concatenate(marks, axis=-1))
+        marks = self._around(modes, self._outlines()[1], 17)
+        return np.sort(marks).clip(*map(last_axis, self.support()))
 
     def _window_candidates(self, radius: Real) -> Array:
         """The best window lies between the components' own, if each has only one."""
@@ -276,20 +297,13 @@ class SmoothMixture(Mixture, Continuous):
         own, tied = map(self._joined, zip(*found, strict=True))
         if tied.any():
             return super()._window_candidates(radius)
-        at_scores = [part._at_scores(WINDOW_SCORES) for part in self.parts]  # type: ignore[attr-defined]
-        each = np.stack(
-            [
-                self._joined(at)
-                for at in zip(*(np.moveaxis(a, -1, 0) for a in at_scores), strict=True)
-            ],
-            -1,
+        outlines, step = self._outlines()
+        marks, reach = self._around(own, step, 7), last_axis(radius)
+        ends = (
+            edge.clip(marks[..., :1], marks[..., -1:])
+            for edge in (outlines - reach, outlines + reach)
         )
-        marks, margin = self._leading(each), last_axis(np.diff(each).min(axis=(-2, -1)) / 4)
-        low, high = (last_axis(end) for end in self._extent(own, own))
-        low, high, reach = low - margin, high + margin, last_axis(radius)
-        between = low + (high - low) * np.linspace(0, 1, 7)
-        edges = [between, self._leading(last_axis(own)), marks - reach, marks + reach]
-        return np.concatenate([edge.clip(low, high) for edge in edges], axis=-1)
+        return np.concatenate([marks, *ends], axis=-1)
 
 
 class SpikedMixture(SmoothMixture, Massed):
@@ -316,28 +330,32 @@ class SpikedMixture(SmoothMixture, Massed):
         )
 
     def _quantile(self, below: Real, above: Real) -> Real:
-        values = np.broadcast_to(
-            spikes := self._spikes().values, (*self.batch_shape, spikes.shape[-1])
-        )
+        spikes = self._spikes().values
+        values = np.broadcast_to(spikes, (*self.batch_shape, spikes.shape[-1]))
+        is_pair = values.shape[-1] == 1 and self.weights.shape[-1] == 2
+        if is_pair and all_of((below > 0) & (above > 0)):
+            return self._pair_quantile(values[..., 0], below, above)
         wide = self._wide()
-        reached, masses, level = wide.cdf(values), wide.pmf(values), last_axis(below)
-        holds = (reached >= level * (1 - TIE)) & (reached - masses < level * (1 - TIE))
+        reached, level = wide.cdf(values), last_axis(below)
+        holds = (reached >= level * (1 - TIE)) & (reached - wide.pmf(values) < level * (1 - TIE))
         spike = pick(values, holds.argmax(axis=-1))
         between = np.logical_not(holds.any(axis=-1))
-        slabs = sum(part.batch_shape[-1] for part in self.parts if not isinstance(part, Discrete))
-        if slabs != 1 or values.shape[-1] > 1 or not all_of((below > 0) & (above > 0)):
-            return amend(spike, between, SmoothMixture._quantile, self, below, above)
-        passed, mass = (reached < level * (1 - TIE))[..., 0], masses[..., 0]
-        under, over = where(passed, mass, 0.0), where(passed, 0.0, mass)
-        return amend(
-            spike, between, SpikedMixture._slab_quantile, self, below - under, above - over
-        )
+        return amend(spike, between, SmoothMixture._quantile, self, below, above)
 
-    def _slab_quantile(self, below: Real, above: Real) -> Real:
-        """Where the only density has these masses on its two sides."""
-        slab = next(part for part in self.parts if not isinstance(part, Discrete))[..., 0]
-        below, above = np.maximum(below, 0), np.maximum(above, 0)
-        return slab._apply("_quantile", below / (below + above), above / (below + above))
+    def _pair_quantile(self, spike: Real, below: Real, above: Real) -> Real:
+        """One value and one density, whose own quantile needs no search."""
+        at = int(isinstance(self.parts[1], Discrete))
+        slab, mass, rest = (
+            self.parts[1 - at][..., 0],
+            self.weights[..., at],
+            self.weights[..., 1 - at],
+        )
+        inside = (spike > slab.support()[0]) & (rest > 0)
+        under = rest * amend(np.zeros(np.shape(rest)), inside, _cdf, slab, spike)
+        before, after = under >= below * (1 - TIE), under + mass < below * (1 - TIE)
+        below, above = below - mass * after, np.maximum(above - mass * before, 0)
+        found = spike + np.zeros(np.shape(before))
+        return amend(found, before | after, _in_proportion, slab, below, above)
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         return super()._is_gap(point, below, above) & (
@@ -456,3 +474,11 @@ def _quantile_step(
     miss = where(upper, -1.0, 1.0) * np.log(tail / level)
     step = -miss * tail * np.exp(-belief._logpdf(x))
     return miss, step, (abs(miss) < 1e-8) & np.isfinite(step)
+
+
+def _cdf(belief: Univariate, x: Real) -> Real:
+    return belief._apply("_tail", x, False)
+
+
+def _in_proportion(belief: Univariate, below: Real, above: Real) -> Real:
+    return belief._apply("_quantile", below / (below + above), above / (below + above))

@@ -1,12 +1,16 @@
 """Choosing the cheapest of a list of actions."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from priorwise.beliefs import Univariate
 from priorwise.beliefs.weights import positions_of
 from priorwise.decisions.loss import Best, Loss
 from priorwise.numerics.arrays import TIE, Array, Real, last_axis
+from priorwise.numerics.blocks import by_rows
 from priorwise.numerics.lists import count_true, first_true, pick
 
 
@@ -37,4 +41,6 @@ class ChoiceLoss(Loss):
         return pick(self.expected_losses(belief), positions_of("action", action, self.actions))
 
     def best(self, belief: Univariate) -> Best:
-        return cheapest(self.actions, self.expected_losses(belief))
+        places = partial(cheapest, np.arange(len(self.actions)))
+        place, least, tied = by_rows(places, self.expected_losses(belief))
+        return Best(self.actions.take(place), least, tied)

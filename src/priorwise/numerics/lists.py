@@ -11,6 +11,11 @@ SHORT_AXIS = 32
 """NumPy is slow along a last axis this short, so such tables are stored column by column."""
 
 
+def laid_out(table: Array) -> Array:
+    """The table, stored column by column if its lists are short."""
+    return np.asfortranarray(table) if table.shape[-1] <= SHORT_AXIS else table
+
+
 def flatten_last_two(table: Array) -> Array:
     """The table with its last two axes made one, even if it is empty."""
     return table.reshape(*table.shape[:-2], table.shape[-2] * table.shape[-1])

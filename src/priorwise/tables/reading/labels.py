@@ -33,10 +33,18 @@ def tidied(labels: pl.Series) -> pl.Series:
         return labels.fill_nan(None).replace(0.0, 0.0)  # which makes −0 into 0
     if labels.dtype in (pl.Categorical, pl.Enum, pl.Null):
         labels = labels.cast(pl.String)
-    if labels.dtype != pl.String or not labels.str.contains(r"^ | $|^$|[^ -~]").any():
+    if labels.dtype != pl.String or not any_match(labels, r"^ | $|^$|[^ -~]"):
         return labels
     bare = labels.str.replace_all(r"^[\s\x00\uFEFF]+|[\s\x00]+$", "")
     return bare.str.normalize("NFC").replace("", None)
+
+
+def any_match(text: pl.Series, pattern: str) -> bool:
+    """Whether the pattern is in any cell. As a query, the search runs on every core."""
+    found = text.to_frame().lazy().select(pl.first().str.contains(pattern).any())
+    return bool(
+        found.collect(engine="streaming" if len(text) > _MOST_COMPARED else "in-memory").item()
+    )
 
 
 def as_enum(labels: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ import polars as pl
 
 from priorwise.errors import InputError
 from priorwise.tables.reading.frames import to_polars
-from priorwise.tables.reading.labels import ALL_WORDS, TOTAL_WORDS
+from priorwise.tables.reading.labels import ALL_WORDS, TOTAL_WORDS, any_match
 from priorwise.tables.reading.numbers import as_text, is_number_type, with_parsed
 from priorwise.tables.reading.source import ROW, Frame, Reading, Source, Wanted
 from priorwise.tables.wording import counted
@@ -29,7 +29,7 @@ Suspects = Callable[[Frame], nw.Expr]
 
 
 def names_a_total(labels: pl.Series) -> bool:
-    return labels.dtype == pl.String and labels.str.contains(f"{_LABEL}|{_ALL}").any()
+    return labels.dtype == pl.String and any_match(labels, f"{_LABEL}|{_ALL}")
 
 
 def without_totals(
