@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorwise.beliefs import humps
 from priorwise.beliefs.atoms import Atoms
 from priorwise.beliefs.base import Massed, Univariate
 from priorwise.beliefs.continuous import Continuous
@@ -40,8 +41,6 @@ from priorwise.numerics.lists import (
 )
 from priorwise.numerics.roots import iterate
 
-MAX_SEARCHED = 12  # components whose own landmarks guide a search
-OUTLINE_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
 FEW_COMPONENTS, LONG_BATCH = 8, 2000
 
 
@@ -248,44 +247,18 @@ class SmoothMixture(Mixture, Continuous):
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         return self._logpdf(point) + self._logpdf(np.nextafter(point, np.inf)) == -np.inf
 
-    def _leading(self, marks: Array) -> Array:
-        """Of marks with a row for each component, those of the components that matter most."""
-        marks = np.broadcast_to(marks, (*self.weights.shape, marks.shape[-1]))
-        if self.weights.shape[-1] > MAX_SEARCHED:
-            heights = np.log(self.weights) + self._joined(
-                [-np.log(np.subtract(*p.interval(0.5)[::-1])) for p in self.parts]
-            )
-            tallest = np.argsort(-heights, axis=-1)[..., :MAX_SEARCHED, None]
-            marks = np.take_along_axis(marks, tallest, axis=-2)
-        return flatten_last_two(marks)
-
     def _landmarks(self) -> Array:
         levels = (1e-4, 0.02, 0.16, 0.5, 0.84, 0.98, 1 - 1e-4)
         own = np.stack([self._each("_quantile", p, 1 - p) for p in levels], axis=-1)
-        return np.sort(np.concatenate([super()._landmarks(), self._leading(own)], axis=-1))
-
-    def _outlines(self) -> tuple[Array, Array]:
-        """A few points across each component that matters, and a step that resolves them all."""
-        at_scores = (part._at_scores(OUTLINE_SCORES) for part in self.parts)  # type: ignore[attr-defined]
-        by_score = zip(*(np.moveaxis(points, -1, 0) for points in at_scores), strict=True)
-        points = np.stack([self._joined(column) for column in by_score], axis=-1)
-        return self._leading(points), last_axis(np.diff(points).min(axis=(-2, -1)) / 4)
-
-    def _around(self, own: Array, step: Array, count: int) -> Array:
-        """The components' ``own`` best points, and more from a step below to a step above them."""
-        low, high = (last_axis(end) for end in self._extent(own, own))
-        steps = np.maximum((high - low) / (count - 1), step) * np.arange(count)
-        between = np.minimum(low + steps, high)
-        return np.concatenate([low - step, between, self._leading(last_axis(own)), high + step], -1)
+        return np.sort(np.concatenate([super()._landmarks(), humps.leading(self, own)], axis=-1))
 
     def _mode_candidates(self) -> Array:
         """Every hump lies between the components' modes, unless they have humps of their own."""
         modes = self._joined([part.mode() for part in self.parts])
-        if not all(part._one_hump for part in self.parts):
-            marks = [self._around(modes, np.zeros(1), 17), super()._mode_candidates()]
-            return np.sort(np.concatenate(marks, axis=-1))
-        marks = self._around(modes, self._outlines()[1], 17)
-        return np.sort(marks).clip(*map(last_axis, self.support()))
+        if all(part._one_hump for part in self.parts):
+            return humps.near_modes(self, modes)
+        marks = [humps.around(self, modes, np.zeros(1)), super()._mode_candidates()]
+        return np.sort(np.concatenate(marks, axis=-1))
 
     def _window_candidates(self, radius: Real) -> Array:
         """The best window lies between the components' own, if each has only one."""
@@ -295,15 +268,11 @@ class SmoothMixture(Mixture, Continuous):
             return self.broadcast_to(shape_of(radius))._window_candidates(radius)
         found = [part._apply("_window", last_axis(radius)) for part in self.parts]
         own, tied = map(self._joined, zip(*found, strict=True))
-        if tied.any():
-            return super()._window_candidates(radius)
-        outlines, step = self._outlines()
-        marks, reach = self._around(own, step, 7), last_axis(radius)
-        ends = (
-            edge.clip(marks[..., :1], marks[..., -1:])
-            for edge in (outlines - reach, outlines + reach)
+        return (
+            super()._window_candidates(radius)
+            if tied.any()
+            else humps.near_windows(self, own, radius)
         )
-        return np.concatenate([marks, *ends], axis=-1)
 
 
 class SpikedMixture(SmoothMixture, Massed):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from priorwise.beliefs import Grid
+from priorwise.beliefs import Grid, StudentT
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.grid import trapezoid_area
 from priorwise.beliefs.weights import frozen
@@ -46,13 +46,15 @@ def tabulated(model: "OneParameterModel") -> tuple[Grid, Real]:
     low, high = (last_axis(end) for end in flat.prior.support())
     own = flat.prior._remember("own points", lambda: _own_points(flat.prior))
     own = np.broadcast_to(own, (len(flat), own.shape[-1]))
-    seen = _extended(flat.likelihood_belief()._at_scores(_SCORES)).clip(low, high)
-    points = _merged(own, _divided(seen, CELLS))
+    likelihood = flat.likelihood_belief()
+    cells = CELLS * (2 if isinstance(likelihood, StudentT) else 1)  # its tails take many
+    seen = _extended(likelihood._at_scores(_SCORES)).clip(low, high)
+    points = _merged(own, _divided(seen, cells))
     logs, rows = _log_heights(flat, points), np.arange(len(flat))
     for _ in range(MAX_ZOOMS):
         held, at = (table if len(rows) == len(table) else table[rows] for table in (logs, points))
         kept = held >= held.max(axis=-1, keepdims=True) - KEPT_NATS
-        narrow = count_true(kept[:, 1:] & (at[:, 1:] > at[:, :-1])) < 0.7 * CELLS
+        narrow = count_true(kept[:, 1:] & (at[:, 1:] > at[:, :-1])) < 0.7 * cells
         if not any_of(narrow):
             break
         rows = rows[narrow]

@@ -6,14 +6,15 @@ A database or Spark does this itself, so that its rows are never collected.
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
+from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
-from priorwise.tables import limits, rules
+from priorwise.tables import limits, querying, rules
 from priorwise.tables.audit import Audit, RowsAt
 from priorwise.tables.catalogue import Entry
 from priorwise.tables.columns import Columns
@@ -24,7 +25,7 @@ from priorwise.tables.reading.frames import is_plain_type, to_polars
 from priorwise.tables.reading.header import find_column
 from priorwise.tables.reading.numbers import NumberReader, as_text
 from priorwise.tables.reading.source import ROW, Frame, Reading, Source
-from priorwise.tables.rows import COLUMNS, Row, one
+from priorwise.tables.rows import COLUMNS
 from priorwise.tables.rules import CellError, Rule
 from priorwise.tables.statistics import (
     Moments,
@@ -37,9 +38,6 @@ from priorwise.tables.statistics import (
 from priorwise.tables.wording import shown
 
 Progress = Callable[[str, int], None]
-
-_EVERYTHING = "everything"
-_AUDIT = ("audit_rows", "audit_left_out", "audit_broken")
 
 
 @dataclass
@@ -77,7 +75,7 @@ class Pass:
         pieces = self._pieces()
         first = next(pieces)
         if isinstance(first, nw.LazyFrame):
-            return self._joined([self._queried(self._flagged(self._prepared(first)))])
+            return self._joined([self._queried(first)])
         audited = map(self._audited, itertools.chain([first], pieces))
         if self._kind is Sample:
             return self._joined([self._sample(*piece) for piece in audited])
@@ -138,7 +136,8 @@ class Pass:
         audit = Audit.of(numbers, self._has_unit_size, self._rules)
         if audit.is_broken:
             raise self._explained(self._prepared(piece))
-        self.rows, self.left_out = self.rows + len(piece), self.left_out + audit.left_out  # type: ignore[arg-type]
+        self.rows += len(columns["outcome"])
+        self.left_out += audit.left_out
         if self.progress:
             self.progress(self.source.name, self.rows)
         if "outcome" in numbers and issubclass(self._kind, Tally):
@@ -157,7 +156,7 @@ class Pass:
             if count and groups.size > 2 * checked:
                 self._refuse_unfit(groups.labels())
                 checked = groups.size
-            aggregation.add(labelled, lambda block, at=rows_at: reduction.terms_of(at(block)))  # type: ignore[misc]
+            aggregation.add(labelled, partial(_terms, reduction, rows_at))
         table = aggregation.table(coded=bool(reduction.also_by))
         return replace(self._of_table(table), spelled=groups.spelled_keys)
 
@@ -176,7 +175,7 @@ class Pass:
                     "Convert it to numbers or text."
                 )
 
-    @cached_property
+    @property
     def _rules(self) -> list[Rule]:
         checks = [
             rule
@@ -187,29 +186,6 @@ class Pass:
             is_sample = self.entry.kind is Sample
             checks.append((rules.not_negative if is_sample else rules.whole)("weight"))
         return checks + list(self.entry.rules)
-
-    def _flagged(self, rows: Frame) -> Frame:
-        """The columns to reduce, null in each row that lacks a number.
-
-        The checks come along as flags, so that the engine reads the rows only once.
-        """
-        numbers = [role for role in Row._fields if role in rows.columns]
-        kept = [*self.columns.keys, *numbers]
-        if not self._readers:
-            return rows.select(kept)
-        lacking = nw.any_horizontal(
-            *(nw.col(role).is_null() for role in self._readers), ignore_nulls=True
-        )
-        blanked = [
-            nw.when(~lacking).then(nw.col(role)).alias(role)
-            for role in numbers
-            if role != "outcome" or role in self._readers
-        ]
-        broken = rules.any_broken(self._rules, COLUMNS).fill_null(False)
-        flagged = rows.with_columns(
-            audit_left_out=lacking.cast(nw.Int64), audit_broken=broken.cast(nw.Int64)
-        )
-        return flagged.with_columns(blanked).select(*kept, *_AUDIT[1:])
 
     @property
     def _has_unit_size(self) -> bool:
@@ -224,43 +200,28 @@ class Pass:
     def _reduction(self, in_memory: bool) -> Reduction:
         weighted = "weight" in self._readers
         if self._kind is Moments:
-            by = None if in_memory else self.columns.keys or [_EVERYTHING]
+            by = None if in_memory else self.columns.keys or [querying.EVERYTHING]
             return Moments.reduction(weighted, by)
         if self._kind is Sums:
             return Sums.reduction(self.entry.terms, weighted)
         return Tally.reduction(weighted)
 
-    def _queried(self, rows: Frame) -> Statistics:
-        flags = [name for name in _AUDIT if name in rows.columns]
+    def _queried(self, piece: Frame) -> Statistics:
+        prepared, keys = self._prepared(piece), self.columns.keys
+        rows = querying.flagged(prepared, keys, self._readers, self._rules)
         if self._kind is Sample:
-            count = COLUMNS.weight if "weight" in self._readers else one(COLUMNS)
-            table = to_polars(rows.select(*self.columns.keys, "outcome", *flags, count=count))
-            table = self._read_audit(table.with_columns(pl.lit(1).alias(_AUDIT[0])))
-            return self._of_table(table.with_columns(pl.col("count").fill_null(0.0)))
-        reduction = self._reduction(in_memory=False)
-        labelled = [*self.columns.keys, *reduction.also_by]
-        if not labelled:
-            rows = rows.with_columns(nw.lit(0, nw.Int8).alias(_EVERYTHING))
-        per_group = [aggregate.expression for aggregate in reduction.per_group]
-        per_group += [nw.len().alias(_AUDIT[0]), *(nw.col(f).sum() for f in flags)]
-        grouped = reduction.query(rows).group_by(labelled or [_EVERYTHING], drop_null_keys=False)
-        table = self._read_audit(to_polars(grouped.agg(per_group)))
-        numbers = pl.exclude(labelled).cast(pl.Float64).fill_nan(None).fill_null(0.0)
-        return self._of_table(table.drop(_EVERYTHING, strict=False).with_columns(numbers))
+            found = querying.collected(rows, keys)
+        else:
+            found = querying.reduced(rows, keys, self._reduction(in_memory=False))
+        if found.broken:
+            raise self._explained(prepared)
+        self.rows, self.left_out = found.rows, found.left_out
+        return self._of_table(found.table)
 
     def _sample(self, labelled: pl.DataFrame, rows_at: RowsAt) -> Statistics:
         row = rows_at(slice(None))
         count = 1.0 * ~np.isnan(row.outcome) if row.weight is None else np.nan_to_num(row.weight)
         return self._of_table(labelled.with_columns(count=count))
-
-    def _read_audit(self, table: pl.DataFrame) -> pl.DataFrame:
-        rows, left_out, faults = (
-            int(table[name].sum()) if name in table.columns else 0 for name in _AUDIT
-        )
-        if faults:
-            raise self._explained(next(self.prepared()))
-        self.rows, self.left_out = rows, left_out
-        return table.drop(_AUDIT, strict=False)
 
     def _joined(self, parts: list[Statistics]) -> Statistics:
         first, *rest = parts
@@ -278,3 +239,7 @@ class Pass:
                 remedy = "Is it the right column, and the right --model?"
                 most, values = self.entry.most_values, column.n_unique()
                 limits.refuse_above(most, values, place, "different values", remedy)
+
+
+def _terms(reduction: Reduction, rows_at: RowsAt, block: slice) -> dict[str, Any]:
+    return reduction.terms_of(rows_at(block))

@@ -36,11 +36,11 @@ class Audit:
 
         def check(start: int) -> tuple[int, bool]:
             row = unchecked.rows_at(slice(start, start + BLOCK_CELLS))
-            return np.count_nonzero(unchecked._lacking(row)), any_broken(rules, row).any()
+            return int(np.count_nonzero(unchecked._lacking(row))), any_broken(rules, row).any()
 
         starts = range(0, max(map(len, numbers.values()), default=0), BLOCK_CELLS)
         found = run_all(check, starts, len(starts) > _THREADED_BLOCKS)
-        left_out, is_broken = sum(int(n) for n, _ in found), any(fault for _, fault in found)
+        left_out, is_broken = sum(n for n, _ in found), any(fault for _, fault in found)
         return replace(unchecked, left_out=left_out, is_broken=is_broken)
 
     def rows_at(self, block: slice) -> Row:

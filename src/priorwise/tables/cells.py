@@ -35,9 +35,8 @@ class _Range:
             return None
         else:
             low = self.low
-        return replace(
-            self, low=low, size=max(self.size, high - low + 1)
-        ), key - low if low else key
+        grown = replace(self, low=low, size=max(self.size, high - low + 1))
+        return grown, key - low if low else key
 
     def labels(self, places: Array, coded: bool) -> pl.Series:
         integers, dtype = pl.Series(self.empty.name, places + self.low), self.empty.dtype
@@ -45,7 +44,7 @@ class _Range:
             return integers
         # No label is −1 among categories, which this cast makes null again.
         physical = integers.cast(self.empty.to_physical().dtype, strict=False)
-        return physical.cat.to(dtype) if _is_categorical(dtype) else physical.cast(dtype)  # type: ignore[arg-type]
+        return physical.cat.to(dtype) if _is_categorical(dtype) else physical.cast(dtype)
 
 
 @dataclass(frozen=True)

@@ -98,8 +98,8 @@ class Sums(Statistics):
     @staticmethod
     def reduction(terms: Mapping[str, Formula], weighted: bool) -> Reduction:
         if weighted:
-            terms = {name: partial(_weighed, term) for name, term in terms.items()}
-            terms |= {"weights": _weight, "rows": lambda row: only(row.weight > 0, 1.0)}
+            weighed = {name: partial(_weighed, term) for name, term in terms.items()}
+            terms = {**weighed, "weights": _weight, "rows": lambda row: only(row.weight > 0, 1.0)}
         return Reduction(terms, [Aggregate(name, "sum", name) for name in terms])
 
 

@@ -1,0 +1,66 @@
+"""Where to look for the mode and the likeliest window of a mixture of densities.
+
+Each function gives points on the last axis, for each member of the mixture.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from priorwise.numerics.arrays import Array, Real, last_axis
+from priorwise.numerics.lists import flatten_last_two
+
+if TYPE_CHECKING:
+    from priorwise.beliefs.mixture import Mixture
+
+MAX_SEARCHED = 12  # components whose own landmarks guide a search
+
+_OUTLINE_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
+
+
+def leading(mixture: "Mixture", marks: Array) -> Array:
+    """Of marks with a row for each component, those of the components that matter most."""
+    marks = np.broadcast_to(marks, (*mixture.weights.shape, marks.shape[-1]))
+    if mixture.weights.shape[-1] > MAX_SEARCHED:
+        heights = np.log(mixture.weights) + mixture._joined(
+            [-np.log(np.subtract(*part.interval(0.5)[::-1])) for part in mixture.parts]
+        )
+        tallest = np.argsort(-heights, axis=-1)[..., :MAX_SEARCHED, None]
+        marks = np.take_along_axis(marks, tallest, axis=-2)
+    return flatten_last_two(marks)
+
+
+def around(mixture: "Mixture", own: Array, step: Array, count: int = 17) -> Array:
+    """The components' ``own`` best points, and more from a ``step`` below to one above them.
+
+    Where they lie closer than ``count`` steps, the last points repeat, and cost nothing.
+    """
+    low, high = (last_axis(end) for end in mixture._extent(own, own))
+    steps = np.maximum((high - low) / (count - 1), step) * np.arange(count)
+    between = np.minimum(low + steps, high)
+    return np.concatenate([low - step, between, leading(mixture, last_axis(own)), high + step], -1)
+
+
+def near_modes(mixture: "Mixture", modes: Array) -> Array:
+    marks = np.sort(around(mixture, modes, _step(_outlines(mixture))))
+    return np.asarray(marks.clip(*map(last_axis, mixture.support())))
+
+
+def near_windows(mixture: "Mixture", centres: Array, radius: Real) -> Array:
+    """Besides those `around` the ``centres``, windows with an end on some component."""
+    outlines, reach = _outlines(mixture), last_axis(radius)
+    marks, ends = around(mixture, centres, _step(outlines), 7), leading(mixture, outlines)
+    shifted = (edge.clip(marks[..., :1], marks[..., -1:]) for edge in (ends - reach, ends + reach))
+    return np.concatenate([marks, *shifted], axis=-1)
+
+
+def _outlines(mixture: "Mixture") -> Array:
+    """A row of a few points across each component."""
+    parts: Any = mixture.parts
+    by_score = (np.moveaxis(part._at_scores(_OUTLINE_SCORES), -1, 0) for part in parts)
+    return np.stack([mixture._joined(points) for points in zip(*by_score, strict=True)], axis=-1)
+
+
+def _step(outlines: Array) -> Array:
+    """A distance that resolves every component."""
+    return last_axis(np.diff(outlines).min(axis=(-2, -1)) / 4)
