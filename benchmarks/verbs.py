@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks import library
 from benchmarks.harness import PLAIN
-from benchmarks.interfaces import BINOMIAL, FLAGS, Contest, rows_for
+from benchmarks.interfaces import BINOMIAL, FLAGS, Contest, asked, rows_for
 from benchmarks.peers import verbs as peers
 
 ARMS = ("binomial", "poisson", "exponential", "normal", "estimates", "revenue")
@@ -61,7 +61,6 @@ def contests(folder):
     )
     order = {"loss": "linear(under=9, over=1)", "on": "next"}
     square = {"loss": "square", "cost": peers.COST}
-    threshold = {"loss": "threshold(0.07, miss=5)", "cost": 1e-5}
     # Name, rows, data flags, verb, question, peer, our column for the peer's last, and target.
     jobs = [
         ("learn, yes or no", yes_or_no, {}, "learn", {}, peers.learn_yes_or_no, "high", 2),
@@ -70,6 +69,7 @@ def contests(folder):
          peers.learn_hypotheses, "posterior", PLAIN),
         ("learn, ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, "learn", {},
          peers.learn_with_ml_prior, "high", 2),
+        ("learn, draws", values, {"draws": True}, "learn", {}, peers.learn_from_draws, "high", PLAIN),
         ("matrix, one trial", rates, BINOMIAL, "decide", two_costs,
          peers.matrix_of_one_trial, "expected_loss", PLAIN),
         ("matrix, 5 categories", categories, {}, "decide", five_costs,
@@ -96,17 +96,23 @@ def contests(folder):
              {"arm": "arm"}, partial(peers.compare_by_draws, model=model), "p_best", 2)
             for model in ARMS
         ),
+        ("compare, with lifts", partial(arms, "binomial"), BINOMIAL | {"arm": "arm"}, "compare",
+         {"arm": "arm", "control": 0}, peers.lift_by_draws, "lift_high", 2),
         *(
             (f"plan, square, {model}", partial(rows_for, model), FLAGS[model], "plan", square,
              partial(peers.plan_square, model=model), "net", PLAIN)
             for model in ("binomial", "poisson")
         ),
-        ("plan, threshold", rates, BINOMIAL, "plan", threshold, peers.plan_threshold, "net", 2),
+        *(
+            (f"plan, {name}", rates, BINOMIAL, "plan", asked("binomial", name)[1] | {"cost": cost},
+             partial(peers.plan_by_listing, question=name), "net", 2)
+            for name, cost in peers.LISTED_COSTS.items()
+        ),
     ]  # fmt: skip
-    for name, rows, flags, verb, asked, peer, column, target in jobs:
+    for name, rows, flags, verb, keywords, peer, column, target in jobs:
         job, model = getattr(peer, "func", peer), getattr(peer, "keywords", {}).values()
         script = (peers.__name__, job.__name__, *model)
-        yield Contest(name, rows, (flags, verb, asked), peer, script, column, target)
+        yield Contest(name, rows, (flags, verb, keywords), peer, script, column, target)
 
 
 def races():

@@ -10,12 +10,15 @@ import polars as pl
 from scipy import special
 
 from benchmarks.peers import laws
-from benchmarks.peers.rows import MODELS, SIZE, Y, belief, beside, totals
+from benchmarks.peers.rows import MODELS, SIZE, UNDER, Y, belief, beside, totals
 
 SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 LEVELS = (0.5, 0.025, 0.975)
 DRAWS = 20_000
 COST = 1e-8
+LISTED_COSTS = {
+    "absolute": 3e-8, "linear": 1e-7, "threshold": 1e-5, "window": 1e-5, "linex": 1e-11,
+}  # fmt: skip
 ACTIONS = ["hold", "buy", "sell"]
 COSTS = np.array([[2.0, 2, 2, 2, 2], [7, 3, 1, 0.5, 0], [0, 0.5, 1.5, 4, 6]])
 
@@ -68,6 +71,12 @@ def learn_with_ml_prior(rows):
     groups, (k, n) = totals(rows, Y.sum(), SIZE.sum())
     a, b = by_lbfgs(k, n)
     return beside(groups, *summary(laws.Beta(k + a, n - k + b)))
+
+
+def learn_from_draws(rows):
+    ends = (Y.sort().gather((pl.len() * level).ceil().cast(int) - 1).first() for level in LEVELS)
+    groups, found = totals(rows, Y.mean(), Y.std(0), *ends)
+    return beside(groups, *found)
 
 
 def matrix_of_one_trial(rows):
@@ -177,6 +186,17 @@ def compare_by_draws(rows, model):
     return beside(groups, *summary(law), *np.transpose(found, (1, 0, 2)))
 
 
+def lift_by_draws(rows):
+    groups, law = belief(rows, "binomial", by=("group", "arm"))
+    rng, found = np.random.default_rng(0), []
+    for a, b in zip(law.a.reshape(-1, 2, 1), law.b.reshape(-1, 2, 1), strict=True):
+        draws = rng.beta(a, b, (2, DRAWS))
+        best, lifts = draws.max(axis=0), np.quantile(draws[1] / draws[0] - 1, LEVELS)
+        chances = (best - draws).mean(axis=1), (draws == best).mean(axis=1)
+        found.append([*chances, *([np.nan, lift] for lift in lifts)])
+    return beside(groups, *summary(law), *np.transpose(found, (1, 0, 2)))
+
+
 def plan_square(rows, model):
     groups, law = belief(rows, model)
     variance, size = law.variance, law.rate if model == "poisson" else law.a + law.b
@@ -185,22 +205,22 @@ def plan_square(rows, model):
     return beside(groups, variance, more, worth, worth - COST * more)
 
 
-def plan_threshold(rows):
+def plan_by_listing(rows, question):
     """Every outcome of 20 sizes, which finds the best only roughly."""
     from scipy import stats
 
     def risk(a, b):
-        below = special.betainc(a, b, 0.07)
-        return np.minimum(below, 5 * (1 - below))
+        return laws.QUESTIONS[question](laws.Beta(a, b), *MODELS["binomial"][2:], UNDER)[1]
 
-    def worth(a, b, more):
+    def net(a, b, more):
         hits = np.arange(more + 1)
-        return risk(a, b) - stats.betabinom.pmf(hits, more, a, b) @ risk(a + hits, b + more - hits)
+        after = stats.betabinom.pmf(hits, more, a, b) @ risk(a + hits, b + more - hits)
+        return risk(a, b) - after - LISTED_COSTS[question] * more
 
-    groups, (k, n) = totals(rows, Y.sum(), SIZE.sum())
+    groups, law = belief(rows, "binomial")
     sizes = np.geomspace(10, 50_000, 20).astype(int)
-    shapes = zip(k + 1, n - k + 1, strict=True)
-    return beside(groups, [max(0, *(worth(*ab, m) - 1e-5 * m for m in sizes)) for ab in shapes])
+    shapes = zip(law.a, law.b, strict=True)
+    return beside(groups, [max(0, *(net(a, b, more) for more in sizes)) for a, b in shapes])
 
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ def test_the_library_loads_nothing_heavy():
     assert loaded(code, (*HEAVY, "polars")) == []
 
 
+def test_a_mean_waits_for_no_special_functions():
+    code = "import priorwise as pw; pw.learn; pw.decide(pw.Beta([1, 3], 2), pw.SquareLoss())"
+    assert loaded(code, ("scipy.special",)) == []
+
+
 def test_help_loads_no_mathematics():
     code = "from priorwise.cli import main; main(['learn', '--help'])"
     assert loaded(code, ("numpy", "polars")) == []

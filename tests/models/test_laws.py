@@ -161,6 +161,17 @@ def test_any_prior_on_a_mean_of_unknown_spread(prior, law, data):
     assert posterior.standard_deviation() == pytest.approx(deviation, abs=1e-4 * deviation)
 
 
+def test_a_far_quantile_under_a_grid_prior_after_three_values():
+    knots, x = np.linspace(-20, 20, 41), np.linspace(-20, 20, 400_001)
+    heights = np.exp(-(knots**2) / 50)
+    density = np.interp(x, knots, heights) * (1 + 3 * (x + 9) ** 2) ** -1.5
+    masses = np.r_[0, np.cumsum(density[1:] + density[:-1])]
+    model = pw.NormalModel(pw.Grid(knots, heights)).update(count=3, mean=-9, variance=0.5)
+    allowed = 1e-4 * np.sqrt(np.cov(x, aweights=density, ddof=0))
+    expected = np.interp(0.999, masses / masses[-1], x)
+    assert model.posterior.icdf(0.999) == pytest.approx(expected, abs=allowed)
+
+
 def test_a_mixture_prior_reweighs_its_components():
     prior = pw.Mixture([pw.Beta(20, 20), pw.Beta(1, 9)], [0.7, 0.3])
     posterior = pw.BinomialModel(prior).update(successes=[2, 9], trials=20).posterior

@@ -100,3 +100,38 @@ def test_an_outlier_in_the_first_piece_costs_no_digits():
     wanted = [Aggregate("squares", "squares", "x")]
     found = in_pieces(pl.DataFrame({"x": values}), [], wanted, [1]).item()
     assert found == pytest.approx((500 - 9.99) ** 2 * 300_000 / 300_001, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [[5, 6], [2, 9], [5]],
+        [[0, 1], [900, 0], [10**9, 1, 900]],
+        [["1", "2"], ["3", "1"], ["01", "3"], ["1"]],
+        [["1", str(10**15)], ["2", None], [str(10**15)]],
+        [["a", "b"], ["b", None, "c"], [str(i) for i in range(300)], ["a", None]],
+        [["a"] * 500 + ["late", None], ["later", "a"]],
+    ],
+)
+@pytest.mark.parametrize("place", [0, 1])
+def test_later_pieces_may_bring_any_labels(pieces, place):
+    labels = pl.Series("labels", [label for piece in pieces for label in piece])
+    rows = pl.DataFrame({"other": np.arange(len(labels)) % 2}).insert_column(place, labels)
+    found = counted(rows, np.cumsum([len(piece) for piece in pieces[:-1]]))
+    assert sorted(found, key=str) == sorted(Counter(rows.rows()).items(), key=str)
+
+
+@pytest.mark.parametrize("rows_a_group", [0, 8])
+@pytest.mark.parametrize("cuts", [(), (10_000, 60_000, 61_000)])
+def test_many_groups_add_up_as_polars_does(cuts, rows_a_group, monkeypatch):
+    monkeypatch.setattr(grouping, "_ROWS_A_GROUP", rows_a_group)
+    rng = np.random.default_rng(4)
+    values = pl.Series(rng.normal(50, 1, 200_000)).scatter(rng.integers(0, 200_000, 9000), None)
+    rows = pl.DataFrame({"g": rng.integers(0, 20_000, 200_000), "x": values})
+    names, x = ("sum", "count", "mean", "min", "max"), pl.col("x")
+    wanted = [Aggregate(name, name, "x") for name in (*names, "squares")]
+    expected = rows.group_by("g").agg(
+        *(getattr(x, name)().alias(name) for name in names), squares=x.var(0) * x.count()
+    )
+    found = in_pieces(rows, ["g"], wanted, cuts).sort("g")
+    np.testing.assert_allclose(found, expected.sort("g").fill_null(0), rtol=1e-11, atol=1e-12)

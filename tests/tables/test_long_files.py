@@ -107,3 +107,12 @@ def test_no_room_for_a_temporary_copy(file, monkeypatch):
             pw.learn(path, outcome="x")
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_ids_stay_text_in_results_states_and_merges(file, tmp_path):
+    study = pw.learn(file("g,x\n" + "10,yes\n9,no\n" * ROWS), outcome="x", by="g")
+    study.save(tmp_path / "state.parquet")
+    assert pl.read_parquet(tmp_path / "state.parquet").schema["group_0"] == pl.String
+    assert study.summary().select("g", "n").rows() == [("9", ROWS), ("10", ROWS)]
+    more = study.update(pl.DataFrame({"g": ["09", "9"], "x": ["no", "no"]}))
+    assert more.summary().select("g", "n").rows() == [("09", 1), ("9", ROWS + 1), ("10", ROWS)]

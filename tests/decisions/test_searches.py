@@ -1,0 +1,126 @@
+"""Losses whose best action takes a shortcut or a search, against brute force in SciPy."""
+
+import mpmath
+import numpy as np
+import pytest
+from scipy import integrate, optimize, stats
+
+import priorwise as pw
+
+
+def best_window(cdf, radius, low, high):
+    centres = np.linspace(low, high, 20_001)
+    near = centres[np.argmax(cdf(centres + radius) - cdf(centres - radius))]
+    step = centres[1] - centres[0]
+    found = optimize.minimize_scalar(
+        lambda move: cdf(near + move - radius) - cdf(near + move + radius),
+        bounds=(-step, step),
+        options={"xatol": 1e-13},
+    )
+    return near + found.x, 1 + found.fun
+
+
+@pytest.mark.parametrize("share", [0.02, 0.5, 2])
+@pytest.mark.parametrize(
+    ("belief", "law"),
+    [
+        (pw.Beta(3, 40), stats.beta(3, 40)),
+        (pw.Beta(900, 1.5), stats.beta(900, 1.5)),
+        (pw.Gamma(2.5, rate=4), stats.gamma(2.5, scale=0.25)),
+        (pw.BetaPrime(4, 7, 30), stats.betaprime(4, 7, scale=30)),
+    ],
+)
+def test_a_window_on_one_hump(belief, law, share):
+    radius = share * law.std()
+    action, least = best_window(law.cdf, radius, *law.ppf([1e-6, 1 - 1e-6]))
+    found = pw.decide(belief, pw.ZeroOneLoss(radius))
+    assert found.expected_loss == pytest.approx(least, rel=1e-9)
+    assert found.action == pytest.approx(action, abs=1e-4 * law.std())
+
+
+@pytest.mark.parametrize("radius", [0.1, 1.55, 4])
+def test_a_window_may_reach_for_two_humps(radius):
+    centres, widths, weights = np.array([0, 3, 20]), np.array([0.1, 0.2, 0.3]), [0.3, 0.3, 0.4]
+
+    def cdf(x):
+        return stats.norm.cdf(np.asarray(x)[..., None], centres, widths) @ weights
+
+    found = pw.decide(pw.Mixture(pw.Normal(centres, widths), weights), pw.ZeroOneLoss(radius))
+    assert found.expected_loss == pytest.approx(best_window(cdf, radius, -5, 25)[1], rel=1e-9)
+
+
+@pytest.mark.parametrize("radius", [0, 1, 2.5, 9])
+def test_a_window_on_counts(radius):
+    size, mu = 10 ** np.random.default_rng(0).uniform(-0.5, 1.7, (2, 200))
+    centres, reach = np.arange(1000)[:, None], np.floor(radius)
+    law = stats.nbinom(size, size / (size + mu))
+    missed = law.cdf(centres - reach - 1) + law.sf(centres + reach)
+    found = pw.decide(pw.NegativeBinomial(size=size, mu=mu), pw.ZeroOneLoss(radius))
+    assert found.expected_loss == pytest.approx(missed.min(axis=0), rel=1e-9)
+    assert (found.action == missed.argmin(axis=0)).all()
+    assert not found.tied.any()
+
+
+def test_two_windows_of_counts_can_tie():
+    found = pw.decide(pw.Binomial(9, [0.5, 0.4]), pw.ZeroOneLoss(1))
+    assert (found.action.tolist(), found.tied.tolist()) == ([4, 4], [True, False])
+
+
+@pytest.mark.parametrize("c", [1e-7, 0.3, -0.3, 40])
+def test_linex_on_a_batch_of_next_successes(c):
+    trials, a, b = np.array([[1, 0.5, 2], [50, 3, 900], [200, 1e4, 1e4]]).T
+    found = pw.decide(pw.BetaBinomial(trials, a, b), pw.LinexLoss(c)).expected_loss
+    with mpmath.workdps(120):
+        for least, *values in zip(found, trials, a, b, strict=True):
+            n, p, q = map(mpmath.mpf, values)
+            moment = mpmath.hyp2f1(-n, p, p + q, -mpmath.expm1(-c))
+            assert least == pytest.approx(float(mpmath.log(moment) + c * n * p / (p + q)), rel=1e-9)
+
+
+@pytest.mark.parametrize("c", [1e-6, 0.3, 20])
+@pytest.mark.parametrize(("a", "b"), [(1, 2.5), (1, 300), (40, 9), (0.2, 6)])
+def test_linex_on_a_beta_prime(a, b, c):
+    with mpmath.workdps(50):
+        p, q, z = map(mpmath.mpf, (a, b, 2 * c))
+        moment = mpmath.gamma(p + q) / mpmath.gamma(q) * mpmath.hyperu(p, 1 - q, z)
+        least = float(mpmath.log(moment) + z * p / (q - 1))
+    found = pw.decide(pw.BetaPrime(a, b, 2), pw.LinexLoss(c)).expected_loss
+    assert found == pytest.approx(least, rel=1e-9)
+
+
+@pytest.mark.parametrize("spike", [-1.0, 0.0, 3.0])
+def test_quantiles_of_a_spike_and_a_slab(spike):
+    levels, slab = np.linspace(0.013, 0.999, 40), stats.gamma(4)
+    start = 0.7 * slab.cdf(spike)
+    beside = slab.ppf(np.where(levels <= start, levels, levels - 0.3) / 0.7)
+    expected = np.where((levels > start) & (levels <= start + 0.3), spike, beside)
+    belief = pw.Mixture([pw.Gamma(4, rate=1), pw.Discrete([spike])], [0.7, 0.3])
+    assert belief.icdf(levels) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("radius", [1e-3, 0.3])
+def test_a_custom_loss_with_jumps_that_a_sketch_would_miss(radius):
+    loss = pw.CustomLoss(lambda action, truth: 1.0 * (abs(action - truth) > radius))
+    least = best_window(stats.gamma(5).cdf, radius, 1, 9)[1]
+    assert pw.decide(pw.Gamma(5, rate=1), loss).expected_loss == pytest.approx(least, rel=1e-9)
+
+
+def test_a_custom_loss_on_a_fine_grid_and_on_many_counts():
+    def lopsided(action, truth):
+        return np.where(action < truth, 4 * (truth - action), 30 * (action - truth) ** 2)
+
+    def triangle(action):
+        terms = lambda x: lopsided(action, x) * (1 - abs(x - 1))  # noqa: E731
+        return integrate.quad(terms, 0, 2, points=[1, action], epsabs=1e-13)[0]
+
+    def counted(action):
+        return stats.poisson.pmf(np.arange(9000), 5000) @ lopsided(action, np.arange(9000))
+
+    points = np.linspace(0, 2, 401)
+    for belief, risk, bounds in [
+        (pw.Grid(points, 1 - abs(points - 1)), triangle, (0, 2)),
+        (pw.Poisson(5000), counted, (4500, 5000)),
+    ]:
+        least = optimize.minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-9}).fun
+        found = pw.decide(belief, pw.CustomLoss(lopsided)).expected_loss
+        assert found == pytest.approx(least, rel=1e-9)
