@@ -37,6 +37,12 @@ def varied_rates(groups):
     return table.with_columns(y=rng.binomial(table["size"], rates))
 
 
+def draws(groups):
+    """A hundred for each group."""
+    values = np.random.default_rng(8).gamma(3, 10, 100 * groups)
+    return pl.DataFrame({"group": np.arange(len(values)) % groups, "y": values})
+
+
 def arms(model, groups):
     return rows_for(model, 2 * groups).with_columns(pl.col("group") // 2, arm=pl.col("group") % 2)
 
@@ -69,7 +75,8 @@ def contests(folder):
          peers.learn_hypotheses, "posterior", PLAIN),
         ("learn, ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, "learn", {},
          peers.learn_with_ml_prior, "high", 2),
-        ("learn, draws", values, {"draws": True}, "learn", {}, peers.learn_from_draws, "high", PLAIN),
+        ("learn, draws", draws, {"draws": True}, "learn", {},
+         peers.learn_from_draws, "high", PLAIN),
         ("matrix, one trial", rates, BINOMIAL, "decide", two_costs,
          peers.matrix_of_one_trial, "expected_loss", PLAIN),
         ("matrix, 5 categories", categories, {}, "decide", five_costs,

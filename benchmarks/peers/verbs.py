@@ -74,9 +74,18 @@ def learn_with_ml_prior(rows):
 
 
 def learn_from_draws(rows):
-    ends = (Y.sort().gather((pl.len() * level).ceil().cast(int) - 1).first() for level in LEVELS)
-    groups, found = totals(rows, Y.mean(), Y.std(0), *ends)
-    return beside(groups, *found)
+    """Groups with equally many draws. The mode is that of a binned kernel estimate."""
+    table = rows.lazy().group_by("group").agg(Y.sort()).sort("group").collect()
+    draws = table["y"].explode().to_numpy().reshape(len(table), -1)
+    count, deviation, step = draws.shape[1], draws.std(axis=1), np.ptp(draws, axis=1) / 1023
+    cells = np.rint((draws - draws[:, :1]) / step[:, None]).astype(int)
+    cells += 2048 * np.arange(len(draws))[:, None]
+    counts = np.bincount(cells.ravel(), minlength=2048 * len(draws)).reshape(len(draws), -1)
+    widths = np.outer(0.9 * deviation * count**-0.2 / step, np.arange(1025) * np.pi / 1024)
+    peaks = np.fft.irfft(np.fft.rfft(counts) * np.exp(-0.5 * widths**2)).argmax(axis=1)
+    ends = (draws[:, int(np.ceil(count * level)) - 1] for level in LEVELS)
+    mode = draws[:, 0] + step * peaks
+    return beside(table.select("group"), draws.mean(axis=1), deviation, mode, *ends)
 
 
 def matrix_of_one_trial(rows):

@@ -124,3 +124,66 @@ def test_a_custom_loss_on_a_fine_grid_and_on_many_counts():
         least = optimize.minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-9}).fun
         found = pw.decide(belief, pw.CustomLoss(lopsided)).expected_loss
         assert found == pytest.approx(least, rel=1e-9)
+
+
+def test_mixtures_of_round_numbers_have_their_true_modes_and_windows():
+    rng = np.random.default_rng(1)
+    centres, widths = rng.integers(-25, 25, (300, 3)) / 10, rng.integers(5, 25, (300, 3)) / 10
+    weights = rng.integers(1, 4, (300, 3))
+    belief, x = pw.Mixture(pw.Normal(centres, widths), weights), np.linspace(-3, 3, 1201)[:, None]
+    law = stats.norm(centres, widths)
+
+    def mixed(values):
+        return (values * weights).sum(axis=-1) / weights.sum(axis=-1)
+
+    highest = mixed(law.pdf(x[..., None])).max(axis=0)
+    assert (mixed(law.pdf(belief.mode()[:, None])) >= highest - 1e-14).all()
+    fullest = mixed(law.cdf(x[..., None] + 0.2) - law.cdf(x[..., None] - 0.2)).max(axis=0)
+    assert (pw.decide(belief, pw.ZeroOneLoss(0.2)).expected_loss <= 1 - fullest + 1e-14).all()
+
+
+@pytest.mark.parametrize(("centre", "radius"), [(1.01, 0), (1.05, 0.2), (9, 0.2)])
+def test_twin_humps_tie_however_close(centre, radius):
+    twins = pw.Mixture(pw.Normal([-centre, centre], 1))
+    found = pw.decide(twins, pw.ZeroOneLoss(radius))
+    assert found.tied
+    assert found.action < 0
+
+
+def test_a_window_that_holds_a_needle_is_tied():
+    belief = pw.Mixture(pw.Normal([1, 7], [1e-4, 0.1]), [4, 1])
+    found = pw.decide(belief, pw.ZeroOneLoss(1))
+    assert (found.expected_loss, found.tied) == (pytest.approx(0.2), True)
+
+
+def test_a_window_may_be_best_at_either_end_of_a_hollow_component():
+    belief = pw.Mixture([pw.Beta(0.39, 0.55), pw.Beta(6.5, 1.4)], [3, 7])
+    least = stats.beta.cdf(0.8, [0.39, 6.5], [0.55, 1.4]) @ [0.3, 0.7]
+    assert pw.decide(belief, pw.ZeroOneLoss(0.1))[:2] == pytest.approx((0.9, least), rel=1e-9)
+
+
+def test_windows_at_extreme_shapes():
+    at_the_edge = pw.decide(pw.Beta(100, 1.001), pw.ZeroOneLoss(0.1)).expected_loss
+    assert at_the_edge == pytest.approx(stats.beta.cdf(0.8, 100, 1.001), rel=1e-9)
+    # At this shape a beta prime is an inverse gamma, to twelve digits.
+    _, least = best_window(stats.invgamma(2).cdf, 1, 1, 3)
+    found = pw.decide(pw.BetaPrime(1e12, 2), pw.ZeroOneLoss(1e12)).expected_loss
+    assert found == pytest.approx(least, rel=1e-9)
+
+
+def test_a_rare_slab_keeps_its_digits():
+    belief = pw.Mixture([pw.Discrete([0.0]), pw.Gamma(2, rate=1)], [1 - 1e-12, 1e-12])
+    assert belief.iccdf(1e-13) == pytest.approx(stats.gamma.isf(0.1, 2), rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("belief", "law"),
+    [
+        (pw.Poisson(200), stats.poisson(200)),
+        (pw.NegativeBinomial(size=2, mu=30), stats.nbinom(2, 1 / 16)),
+    ],
+)
+def test_a_custom_loss_with_a_valley_at_every_count(belief, law):
+    loss = pw.CustomLoss(lambda stock, demand: 1e9 * (stock < demand) + abs(stock))
+    stocks = np.arange(1000)
+    assert pw.decide(belief, loss).action == pytest.approx((1e9 * law.sf(stocks) + stocks).argmin())

@@ -225,3 +225,10 @@ def test_pandas_labels_do_not_depend_on_the_slice(labels, monkeypatch):
 def test_a_zero_has_no_sign():
     rows = pl.DataFrame({"x": [-0.0, 1.0, -0.0]})
     assert pw.learn(rows, outcome="x", model="binomial").model.estimate("ml") == 1 / 3
+
+
+def test_pandas_categories_of_any_kind_and_a_column_with_no_name():
+    spans = pd.Categorical(pd.to_timedelta([1, 2] * 2, unit="D"))
+    table = pd.DataFrame({"x": [1.0, 2, 5, 8], "span": spans, "": list("aabb")})
+    assert pw.learn(table, outcome="x", by="span").summary()["ml"].tolist() == [3, 5]
+    assert pw.learn(table, outcome="x", by="").summary()["ml"].tolist() == [1.5, 6.5]

@@ -135,3 +135,9 @@ def test_many_groups_add_up_as_polars_does(cuts, rows_a_group, monkeypatch):
     )
     found = in_pieces(rows, ["g"], wanted, cuts).sort("g")
     np.testing.assert_allclose(found, expected.sort("g").fill_null(0), rtol=1e-11, atol=1e-12)
+
+
+def test_a_few_ids_far_apart_take_only_a_few_numbers():
+    groups = Groups(["id"])
+    groups.numbers(pl.DataFrame({"id": [1, 70_000] * 10_000}))
+    assert groups.size == 2

@@ -116,3 +116,8 @@ def test_ids_stay_text_in_results_states_and_merges(file, tmp_path):
     assert study.summary().select("g", "n").rows() == [("9", ROWS), ("10", ROWS)]
     more = study.update(pl.DataFrame({"g": ["09", "9"], "x": ["no", "no"]}))
     assert more.summary().select("g", "n").rows() == [("09", 1), ("9", ROWS + 1), ("10", ROWS)]
+
+
+def test_whole_numbers_at_first_still_settle_the_decimal_point(file):
+    with pytest.raises(pw.InputError, match=f'row {ROWS + 2:,}: "1,5"'):
+        pw.learn(file("g,x\n" + "a,2\n" * ROWS + 'a,"1,5"\n'), outcome="x")

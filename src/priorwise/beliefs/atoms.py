@@ -227,6 +227,12 @@ class Atoms(CostlyMoments, Massed):
         runs = np.split(values[kept], np.flatnonzero(np.diff(kept) > 1) + 1)
         return [(run[0], run[-1]) for run in runs]
 
+    def values_around(self, x: Real, count: int) -> Array:
+        """So many values on each side of x, on a new last axis."""
+        values = self._ladder().values
+        places = last_axis(count_below(values, x, inclusive=False)) + np.arange(-count, count)
+        return np.asarray(pick(_wide(values), places.clip(0, values.shape[-1] - 1)))
+
     def _landmarks(self) -> Array:
         values = self._ladder().values
         if values.shape[-1] > MAX_LANDMARKS:

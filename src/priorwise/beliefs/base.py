@@ -308,6 +308,10 @@ class Univariate(Belief):
             self._is_gap(point, below, above),
         )
 
+    def _is_hollow(self) -> Flags:
+        """Whether it rises towards both ends of its support."""
+        return False
+
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         """Whether no mass lies just above this quantile, so that others equal it."""
         return False

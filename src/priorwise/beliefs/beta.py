@@ -116,11 +116,14 @@ class Beta(Transformed):
         tied = ((a < 1) & (b < 1)) | ((a == 1) & (b == 1))
         return where(humped, inner, 1.0 * ((a >= b) & np.logical_not(tied))), tied
 
+    def _is_hollow(self) -> Flags:
+        return (self.a <= 1) & (self.b <= 1)
+
     def _window(self, radius: Real) -> tuple[Real, Flags]:
         a, b = self.a, self.b
         centre, _ = self._balanced(_imbalance, radius)
         low, high, covers = self._window_range(radius)
-        hollow = (a <= 1) & (b <= 1)
+        hollow = self._is_hollow()
         return where(hollow, where(a <= b, low, high), centre), covers | (hollow & (a == b))
 
     def _shortest(self, mass: float) -> tuple[Real, Real]:
@@ -169,4 +172,6 @@ def _imbalance(centre: Real, belief: Beta, radius: Real) -> Real:
     low, (a, b) = belief.a <= belief.b, (belief.a - 1, belief.b - 1)
     near, far = where(low, centre, 1 - centre), where(low, 1 - centre, centre)
     rise = where(low, np.divide(b, a), np.divide(a, b)) * np.arctanh(np.minimum(radius / far, 1))
-    return where(low, 1.0, -1.0) * (1 - radius / (near * np.tanh(rise)))
+    gap = near - radius / np.tanh(rise)
+    # A window that ends on the edge, but for rounding, must end exactly there.
+    return where(abs(gap) <= 2.3e-16 * centre, 0.0, where(low, gap, -gap) / near)

@@ -150,7 +150,8 @@ class BetaPrime(Transformed):
 
 
 def _imbalance(centre: Real, belief: BetaPrime, radius: Real) -> Real:
-    rise = np.divide(belief.a + belief.b, belief.a - 1) * np.arctanh(
-        radius / (centre + belief.scale)
-    )
-    return 1 - radius / (centre * np.tanh(rise))
+    """Equal densities at the ends say where the window starts, in a form that never cancels."""
+    shifted = centre + belief.scale
+    rise = np.divide(2 * (belief.b + 1), belief.a - 1) * np.arctanh(np.minimum(radius / shifted, 1))
+    start = 2 * radius / np.expm1(rise) * belief.scale / (shifted + radius)
+    return (centre - radius - start) / centre

@@ -24,7 +24,7 @@ from priorwise.numerics.arrays import (
 )
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers
-from priorwise.numerics.lists import pick
+from priorwise.numerics.lists import exp_or_zero, pick
 
 DENSITY_POINTS = 1025  # mirrored, they make a power of two for the FFT
 
@@ -91,7 +91,7 @@ class Draws(Atoms):
         mirrored = np.concatenate([counts, counts[..., -2:0:-1]], axis=-1)
         mirrored[..., [0, DENSITY_POINTS - 1]] *= 2
         frequency = np.pi * np.arange(DENSITY_POINTS) / (DENSITY_POINTS - 1)
-        damping = np.exp(-0.5 * np.square(frequency * last_axis(bandwidth / step)))
+        damping = exp_or_zero(-0.5 * np.square(frequency * last_axis(bandwidth / step)))
         density = np.fft.irfft(np.fft.rfft(mirrored) * damping)[..., :DENSITY_POINTS]
         points = last_axis(low) + last_axis(step) * np.arange(DENSITY_POINTS)
         return Grid.from_table(points, density.clip(0))

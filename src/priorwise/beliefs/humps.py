@@ -30,15 +30,16 @@ def leading(mixture: "Mixture", marks: Array) -> Array:
     return flatten_last_two(marks)
 
 
-def around(mixture: "Mixture", own: Array, step: Array, count: int = 17) -> Array:
+def around(mixture: "Mixture", own: Array, step: Array) -> Array:
     """The components' ``own`` best points, and more from a ``step`` below to one above them.
 
-    Where they lie closer than ``count`` steps, the last points repeat, and cost nothing.
+    Two humps cannot be as close as two steps, so there most points repeat, and cost nothing.
     """
     low, high = (last_axis(end) for end in mixture._extent(own, own))
-    steps = np.maximum((high - low) / (count - 1), step) * np.arange(count)
-    between = np.minimum(low + steps, high)
-    return np.concatenate([low - step, between, leading(mixture, last_axis(own)), high + step], -1)
+    between = low + (high - low) * (high - low > 2 * step) * np.linspace(0, 1, 17)
+    return np.concatenate(
+        [low - step, between, high, leading(mixture, last_axis(own)), high + step], -1
+    )
 
 
 def near_modes(mixture: "Mixture", modes: Array) -> Array:
@@ -49,8 +50,11 @@ def near_modes(mixture: "Mixture", modes: Array) -> Array:
 def near_windows(mixture: "Mixture", centres: Array, radius: Real) -> Array:
     """Besides those `around` the ``centres``, windows with an end on some component."""
     outlines, reach = _outlines(mixture), last_axis(radius)
-    marks, ends = around(mixture, centres, _step(outlines), 7), leading(mixture, outlines)
-    shifted = (edge.clip(marks[..., :1], marks[..., -1:]) for edge in (ends - reach, ends + reach))
+    marks, ends = around(mixture, centres, _step(outlines)), leading(mixture, outlines)
+    # A window that holds a whole component may be as good far to either side.
+    spare = reach * (2 * reach > last_axis((outlines[..., -1] - outlines[..., 0]).min(axis=-1)))
+    low, high = marks[..., :1] - spare, marks[..., -1:] + spare
+    shifted = (edge.clip(low, high) for edge in (ends - reach, ends + reach))
     return np.concatenate([marks, *shifted], axis=-1)
 
 

@@ -23,6 +23,7 @@ from priorwise.numerics.arrays import (
     Shape,
     all_of,
     amend,
+    any_of,
     last_axis,
     plain,
     quiet,
@@ -262,7 +263,7 @@ class SmoothMixture(Mixture, Continuous):
 
     def _window_candidates(self, radius: Real) -> Array:
         """The best window lies between the components' own, if each has only one."""
-        if not all(part._one_hump for part in self.parts):
+        if not all(part._one_hump and not any_of(part._is_hollow()) for part in self.parts):
             return super()._window_candidates(radius)
         if shape_of(radius) not in ((), self.batch_shape):
             return self.broadcast_to(shape_of(radius))._window_candidates(radius)
@@ -302,7 +303,11 @@ class SpikedMixture(SmoothMixture, Massed):
         spikes = self._spikes().values
         values = np.broadcast_to(spikes, (*self.batch_shape, spikes.shape[-1]))
         is_pair = values.shape[-1] == 1 and self.weights.shape[-1] == 2
-        if is_pair and all_of((below > 0) & (above > 0)):
+        if (
+            is_pair
+            and not any(isinstance(part, Mixture) for part in self.parts)
+            and all_of((below > 0) & (above > 0))
+        ):
             return self._pair_quantile(values[..., 0], below, above)
         wide = self._wide()
         reached, level = wide.cdf(values), last_axis(below)
@@ -319,12 +324,18 @@ class SpikedMixture(SmoothMixture, Massed):
             self.weights[..., at],
             self.weights[..., 1 - at],
         )
-        inside = (spike > slab.support()[0]) & (rest > 0)
-        under = rest * amend(np.zeros(np.shape(rest)), inside, _cdf, slab, spike)
-        before, after = under >= below * (1 - TIE), under + mass < below * (1 - TIE)
-        below, above = below - mass * after, np.maximum(above - mass * before, 0)
-        found = spike + np.zeros(np.shape(before))
-        return amend(found, before | after, _in_proportion, slab, below, above)
+        # Masses are counted from the nearer end, where they are small and keep their digits.
+        upper, outside = above < below, spike <= slab.support()[0]
+        beyond = 1.0 * upper + np.zeros(np.shape(rest))
+        beyond = rest * amend(
+            beyond, np.logical_not(outside) & (rest > 0), _tail, slab, spike, upper
+        )
+        high, low = above * (1 + TIE), below * (1 - TIE)
+        before = where(upper, beyond + mass <= high, beyond >= low)
+        after = where(upper, beyond > high, beyond + mass < low)
+        tail = np.clip(where(upper, above - mass * before, below - mass * after) / rest, 0, 1)
+        levels = where(upper, 1 - tail, tail), where(upper, tail, 1 - tail)
+        return amend(spike + np.zeros(np.shape(before)), before | after, _quantile, slab, *levels)
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         return super()._is_gap(point, below, above) & (
@@ -445,9 +456,9 @@ def _quantile_step(
     return miss, step, (abs(miss) < 1e-8) & np.isfinite(step)
 
 
-def _cdf(belief: Univariate, x: Real) -> Real:
-    return belief._apply("_tail", x, False)
+def _tail(belief: Univariate, x: Real, upper: Flags) -> Real:
+    return belief._apply("_tail", x, upper)
 
 
-def _in_proportion(belief: Univariate, below: Real, above: Real) -> Real:
-    return belief._apply("_quantile", below / (below + above), above / (below + above))
+def _quantile(belief: Univariate, below: Real, above: Real) -> Real:
+    return belief._apply("_quantile", below, above)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from priorwise.beliefs import Discrete, Univariate
-from priorwise.beliefs.atoms import Atoms
+from priorwise.beliefs.atoms import MAX_LANDMARKS, Atoms
 from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, amend, last_axis, plain
+from priorwise.numerics.arrays import Array, Real, amend, last_axis, plain, where
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import first_place, require_answer
-from priorwise.numerics.lists import weighted_sum
+from priorwise.numerics.lists import pick, weighted_sum
 from priorwise.numerics.minima import global_minimum
 from priorwise.numerics.special import normal_levels
 
@@ -21,7 +21,7 @@ _NEAR = np.linspace(-0.5, 1.5, 65)
 _FAR = 2.0 ** np.r_[1:8, 8:41:4]
 _SCORES = np.linspace(-5.4, 5.4, 55)
 _LEVELS = normal_levels(_SCORES)
-_CELLS = 300
+_CELLS, _NEIGHBOURS = 300, 12
 _DOUBT = 0.02  # how far a sketch may err, as a share of the rise around the best action
 _MULTIPLES = np.r_[0, 0.1, 0.25, 0.5, 0.75, 1.5, 2, 4, 10, -1]
 
@@ -119,6 +119,13 @@ class CustomLoss(Loss):
             objective, candidates, belief, scan=first_look, noise=1e-14
         )
         inside = (action > candidates[..., 1]) & (action < candidates[..., -2])
+        if isinstance(belief, Atoms) and belief.values.shape[-1] > MAX_LANDMARKS:
+            # A loss that jumps has a valley at every value, and not all were candidates.
+            values = belief.values_around(action, _NEIGHBOURS)
+            losses = np.nan_to_num(objective(values, belief._wide()), nan=np.inf, posinf=np.inf)
+            better = losses.min(axis=-1) < least - 1e-10 * abs(least)
+            action = where(better, pick(values, losses.argmin(axis=-1)), action)
+            least, tied = where(better, losses.min(axis=-1), least), tied & np.logical_not(better)
         return action, least, tied, (inside | tied) & (least > -np.inf)
 
 

@@ -35,6 +35,8 @@ def global_minimum(
         scan(table, *wide) if scan else _once(objective, table, wide), table.shape
     )
     heights = np.where(np.isnan(heights), np.inf, heights)
+    apart = _apart(table)
+    table, heights = _merged(table, heights, apart)
     row, slot, columns = _valleys(table, heights)
     left, middle, right = (table[row, column] for column in columns)
     own = [rows_of(arg, row, table.shape[:1]) for arg in args]
@@ -53,7 +55,7 @@ def global_minimum(
     depths[row, slot] = np.where(better, depth, np.where(np.isnan(best), np.inf, best))
     result = _lowest(points, depths, tie, spacing=(right - left)[slot == 0])
     level = _near(heights, result[1][:, None], 1e-13) & np.isfinite(heights)
-    plateau = (level[:, :-1] & level[:, 1:] & _apart(table)).any(axis=1)
+    plateau = (level[:, :-1] & level[:, 1:] & apart).any(axis=1)
     point, value, tied = result[0], result[1], result[2] | plateau
     return (point, value, tied) if candidates.ndim > 1 else (point[0], value[0], tied[0])
 
@@ -73,6 +75,16 @@ def _apart(table: Array) -> Array:
     real = np.count_nonzero(gaps > 1e-13 * abs(table[:, 1:]), axis=1)  # many may be repeats
     usual = pick(np.sort(gaps), -1 - real // 2)
     return np.asarray((gaps > 0.01 * usual[:, None]) & (real > 0)[:, None])
+
+
+def _merged(table: Array, heights: Array, apart: Array) -> tuple[Array, Array]:
+    """Candidates that only rounding tells apart, made one, or a bracket would lose a side."""
+    alike = ~apart & _near(heights[:, 1:], heights[:, :-1], 1e-12)
+    if not (alike & (table[:, 1:] > table[:, :-1])).any():
+        return table, heights
+    starts = np.c_[np.zeros(len(table), int), np.arange(1, table.shape[1]) * ~alike]
+    first = np.maximum.accumulate(starts, axis=1)
+    return np.take_along_axis(table, first, axis=1), np.take_along_axis(heights, first, axis=1)
 
 
 def _near(values: Array, least: Array, tolerance: float) -> Array:

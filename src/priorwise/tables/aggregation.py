@@ -125,7 +125,7 @@ class Pass:
         schema, names = piece.collect_schema(), self._found
         if not all(is_plain_type(schema[name]) for name in names.values()):
             return to_polars(self._prepared(piece).select(*names)).to_dict()
-        table = to_polars(piece)
+        table = dict(zip(piece.columns, to_polars(piece), strict=True))
         cells = {role: table[name].alias(role) for role, name in names.items()}
         return cells | {role: r.read_series(cells[role]) for role, r in self._readers.items()}
 

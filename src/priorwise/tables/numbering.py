@@ -10,6 +10,8 @@ from priorwise.numerics.repeats import Register
 from priorwise.tables.cells import Cells
 from priorwise.tables.reading.labels import plain_integers
 
+_CELLS_A_GROUP, _SPARE_CELLS = 6, 4000
+
 
 class Groups:
     """The groups that columns of labels make of rows, which may come in pieces.
@@ -38,13 +40,10 @@ class Groups:
         labels = [self._compact(rows[key]) for key in self.keys]
         if not self.size:
             self._cells, self._labels = Cells.suiting(labels), []
-        if self._cells and (placed := self._cells.placed(labels)):
-            self._cells, numbers = placed
-            self.size = self._cells.size
-        else:
+        if (numbers := self._placed(labels)) is None:
             numbers = self._hashed(labels)
-        self._used = with_room(self._used, self.size, False)
-        self._used[numbers] = True
+            self._used = with_room(self._used, self.size, False)
+            self._used[numbers] = True
         return numbers
 
     @property
@@ -77,6 +76,19 @@ class Groups:
             self._labels = [pl.concat(self._labels).cast({column.name: pl.String})]
             self._register = Register(0)
         return column
+
+    def _placed(self, labels: list[pl.Series]) -> Array | None:
+        """The rows' cells, unless the table cannot hold them, or would be mostly empty."""
+        if not self._cells or not (placed := self._cells.placed(labels)):
+            return None
+        cells, numbers = placed
+        used = np.zeros(cells.size, bool)
+        used[: self.size] = self._used
+        used[numbers] = True
+        if cells.size > _CELLS_A_GROUP * np.count_nonzero(used) + _SPARE_CELLS:
+            return None
+        self._cells, self.size, self._used = cells, cells.size, used
+        return numbers
 
     def _leave_cells(self) -> None:
         if self._cells and self.size:

@@ -66,7 +66,7 @@ class Statistics:
         if any(other.spelled != self.spelled for other in others):
             return self.as_read().merged(*(other.as_read() for other in others))
         tables = [self.table, *(other.table for other in others)]
-        for column in self.labelled if others else ():
+        for column in self.labelled:
             tables = labels.of_one_type(tables, column)
         return replace(self, table=self._combine(pl.concat(tables)))
 

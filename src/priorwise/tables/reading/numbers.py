@@ -123,7 +123,8 @@ class NumberReader:
         """``dtype`` is that of Narwhals, or of Polars."""
         if dtype.is_temporal() or dtype.is_nested():
             raise InputError(f"{self.place} holds {dtype}. Convert it to numbers.")
-        self.mark = "." if dtype.is_float() else self.mark
+        if dtype.is_float() or (dtype.is_integer() and self.plain_type is pl.Float64):
+            self.mark = "."
         return is_number_type(dtype)
 
     def _read_strings(self, text: pl.Series) -> pl.Series:

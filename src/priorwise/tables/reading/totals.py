@@ -74,7 +74,8 @@ def _may_hold_suspects(piece: Frame, columns: Sequence[str]) -> bool:
         return True
     schema = piece.collect_schema()
     text = [name for name in columns if schema[name] in (nw.String, nw.Categorical)]
-    return bool(text) and any(names_a_total(c.cast(pl.String)) for c in to_polars(piece[text]))
+    cells = to_polars(piece[text]) if text else ()
+    return any(column.dtype != pl.String or names_a_total(column) for column in cells)
 
 
 def _says_total(columns: Sequence[str], piece: Frame) -> nw.Expr:
