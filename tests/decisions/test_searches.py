@@ -150,6 +150,16 @@ def test_twin_humps_tie_however_close(centre, radius):
     assert found.action < 0
 
 
+def test_a_window_slides_to_the_end_of_a_needle():
+    centres, widths, weights = [3, -6, 5, 4], [0.034, 5.6, 0.038, 0.19], np.array([6, 3, 1, 2]) / 12
+
+    def cdf(x):
+        return stats.norm.cdf(np.asarray(x)[..., None], centres, widths) @ weights
+
+    found = pw.decide(pw.Mixture(pw.Normal(centres, widths), weights), pw.ZeroOneLoss(0.3))
+    assert found.expected_loss == pytest.approx(best_window(cdf, 0.3, 2, 6)[1], rel=1e-9)
+
+
 def test_a_window_that_holds_a_needle_is_tied():
     belief = pw.Mixture(pw.Normal([1, 7], [1e-4, 0.1]), [4, 1])
     found = pw.decide(belief, pw.ZeroOneLoss(1))

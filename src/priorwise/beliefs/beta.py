@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.transformed import (
     Transformed,
+    beyond_rounding,
     interval_ends,
     log_density_at_zero,
 )
@@ -172,6 +173,5 @@ def _imbalance(centre: Real, belief: Beta, radius: Real) -> Real:
     low, (a, b) = belief.a <= belief.b, (belief.a - 1, belief.b - 1)
     near, far = where(low, centre, 1 - centre), where(low, 1 - centre, centre)
     rise = where(low, np.divide(b, a), np.divide(a, b)) * np.arctanh(np.minimum(radius / far, 1))
-    gap = near - radius / np.tanh(rise)
-    # A window that ends on the edge, but for rounding, must end exactly there.
-    return where(abs(gap) <= 2.3e-16 * centre, 0.0, where(low, gap, -gap) / near)
+    gap = beyond_rounding(near - radius / np.tanh(rise), centre)
+    return where(low, gap, -gap) / near

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.gamma import log_gamma_draws
-from priorwise.beliefs.transformed import Transformed, log_density_at_zero
+from priorwise.beliefs.transformed import Transformed, beyond_rounding, log_density_at_zero
 from priorwise.numerics.arrays import (
     Array,
     Flags,
@@ -154,4 +154,4 @@ def _imbalance(centre: Real, belief: BetaPrime, radius: Real) -> Real:
     shifted = centre + belief.scale
     rise = np.divide(2 * (belief.b + 1), belief.a - 1) * np.arctanh(np.minimum(radius / shifted, 1))
     start = 2 * radius / np.expm1(rise) * belief.scale / (shifted + radius)
-    return (centre - radius - start) / centre
+    return beyond_rounding(centre - radius - start, centre) / centre

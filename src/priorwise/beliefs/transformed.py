@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from priorwise.beliefs.continuous import Continuous
-from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, rows_of
+from priorwise.numerics.arrays import Array, Flags, Real, amend, last_axis, rows_of, where
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import MASS, Domain, numbers, require
 from priorwise.numerics.kernels import Kernel
@@ -132,6 +132,11 @@ class Transformed(Continuous):
         ends, inner = np.hsplit(integrand(edges[:, [0, -1, 1, -2]], np.arange(len(edges))), 2)
         alive = abs(ends) > 1e-6 * abs(inner) + 1e-200
         return (total + np.where(alive, ends * np.inf, 0.0).sum(axis=1)).reshape(shape)
+
+
+def beyond_rounding(gap: Real, centre: Real) -> Real:
+    """0 for a gap of mere rounding, so that a window on the edge ends exactly there."""
+    return where(abs(gap) <= 2.3e-16 * centre, 0.0, gap)
 
 
 def interval_ends(

@@ -45,7 +45,9 @@ def global_minimum(
         sides = heights[row, columns[0]], heights[row, columns[2]]
         found = _descend(objective, (left, middle, right), (sides[0], best, sides[1]), own, noise)
     else:
-        found = solve_between(slope, left, right, *own)
+        tilt = slope(middle, *own)  # the other half may hold a ridge
+        low, high = np.where(tilt < 0, middle, left), np.where(tilt > 0, middle, right)
+        found = solve_between(slope, low, high, *own)
     depth = objective(found, *own)
     better = depth <= best + 1e-14 * abs(best)
 
