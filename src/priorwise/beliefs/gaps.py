@@ -9,6 +9,8 @@ import numpy as np
 from priorwise.numerics.arrays import Array
 from priorwise.numerics.blocks import BLOCK_CELLS, thin_product
 
+_TABLED_COLUMNS = 14  # so few have few enough patterns to count them all
+
 
 class Spread(NamedTuple):
     """A covariance matrix, its inverse, and the log of its determinant."""
@@ -89,12 +91,15 @@ class Gaps:
 
 def distinct_patterns(mask: Array) -> tuple[Array, Array]:
     """The position of one row for each distinct row of a mask, and which of them each row is."""
-    width = -(-mask.shape[1] // 64) * 8
-    packed = np.zeros((len(mask), width), np.uint8)
-    packed[:, : -(-mask.shape[1] // 8)] = np.packbits(mask, axis=1)
-    keys, pattern_of = np.unique(
-        packed.view("u8" if width == 8 else f"V{width}")[:, 0], return_inverse=True
-    )
-    chosen = np.empty(len(keys), np.intp)
+    if mask.shape[1] <= _TABLED_COLUMNS:
+        keys = np.einsum("rc,c->r", mask, 1 << np.arange(mask.shape[1], dtype=np.uint16)[::-1])
+        pattern_of = (np.cumsum(np.bincount(keys) > 0) - 1).take(keys)
+    else:
+        width = -(-mask.shape[1] // 64) * 8
+        packed = np.zeros((len(mask), width), np.uint8)
+        packed[:, : -(-mask.shape[1] // 8)] = np.packbits(mask, axis=1)
+        keys = packed.view("u8" if width == 8 else f"V{width}")[:, 0]
+        pattern_of = np.unique(keys, return_inverse=True)[1]
+    chosen = np.empty(pattern_of.max(initial=-1) + 1, np.intp)
     chosen[pattern_of] = np.arange(len(mask))
     return chosen, pattern_of
