@@ -121,3 +121,9 @@ def test_ids_stay_text_in_results_states_and_merges(file, tmp_path):
 def test_whole_numbers_at_first_still_settle_the_decimal_point(file):
     with pytest.raises(pw.InputError, match=f'row {ROWS + 2:,}: "1,5"'):
         pw.learn(file("g,x\n" + "a,2\n" * ROWS + 'a,"1,5"\n'), outcome="x")
+
+
+def test_rows_may_be_very_wide(file):
+    filler = ",0.25" * 6000
+    path = file("x" + "".join(f",c{i}" for i in range(6000)) + f"\n1{filler}\n3.5{filler}" * 3)
+    assert pw.learn(path, outcome="x").summary()["ml"].item() == 2.25

@@ -79,12 +79,10 @@ class Atoms(CostlyMoments, Massed):
             return weighted_sum(belief.p, terms)
 
         size, members = self.values.shape[-1], math.prod(self.batch_shape)
-        points = math.prod(np.broadcast_shapes(self.batch_shape, *map(shape_of, args))) // max(
-            members, 1
-        )
-        if (
-            members > 1 and 1 < points <= 16 * BLOCK_CELLS / size
-        ):  # no copy of a list for each point
+        shape = np.broadcast_shapes(self.batch_shape, *map(shape_of, args))
+        points = math.prod(shape) // max(members, 1)
+        if members > 1 and 1 < points <= 16 * BLOCK_CELLS / size:
+            # A member's list then meets all its points, without a copy for each.
             return memberwise(block, self, *args, cells=points * size / 2, threads=threads)
         return blockwise(block, self, *args, cells=size / 4, threads=threads)
 

@@ -189,13 +189,11 @@ class Lattice(Massed):
         if not self._one_hump:
             return self._listed_window(radius)
         reach, (mode, _) = np.floor(radius), self._summit()
-        start = _first_falling(
-            np.maximum(mode - 2 * reach, 0), mode + 0 * reach, self, 2 * reach + 1
-        )
-        stop = start + 2 * reach + 1
+        width = 2 * reach + 1
+        start = _first_falling(np.maximum(mode - width + 1, 0), mode + 0 * reach, self, width)
         # Only a list tells the ties, and where a window that overhangs should be centred.
-        gains = (_mass_of(self, stop - i) - _mass_of(self, start - i) for i in (0, 1))
-        clear = (next(gains) < -2 * TIE) & (next(gains) > 2 * TIE)
+        onward, hither = (_mass_of(self, k + width) - _mass_of(self, k) for k in (start, start - 1))
+        clear = (onward < -2 * TIE) & (hither > 2 * TIE)
         found = (start + reach, np.zeros(shape_of(clear), bool))
         centre, tied = amend_all(found, np.logical_not(clear), Lattice._listed_window, self, radius)
         return centre, tied

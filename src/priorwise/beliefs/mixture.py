@@ -13,6 +13,7 @@ from priorwise.beliefs.base import Massed, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.discrete import Discrete, random_choice
 from priorwise.beliefs.lattice import Lattice
+from priorwise.beliefs.slab import spiked_quantile
 from priorwise.beliefs.weights import probabilities
 from priorwise.errors import InputError
 from priorwise.numerics.arrays import (
@@ -269,11 +270,9 @@ class SmoothMixture(Mixture, Continuous):
             return self.broadcast_to(shape_of(radius))._window_candidates(radius)
         found = [part._apply("_window", last_axis(radius)) for part in self.parts]
         own, tied = map(self._joined, zip(*found, strict=True))
-        return (
-            super()._window_candidates(radius)
-            if tied.any()
-            else humps.near_windows(self, own, radius)
-        )
+        if tied.any():
+            return super()._window_candidates(radius)
+        return humps.near_windows(self, own, radius)
 
 
 class SpikedMixture(SmoothMixture, Massed):
@@ -303,39 +302,17 @@ class SpikedMixture(SmoothMixture, Massed):
         spikes = self._spikes().values
         values = np.broadcast_to(spikes, (*self.batch_shape, spikes.shape[-1]))
         is_pair = values.shape[-1] == 1 and self.weights.shape[-1] == 2
-        if (
-            is_pair
-            and not any(isinstance(part, Mixture) for part in self.parts)
-            and all_of((below > 0) & (above > 0))
-        ):
-            return self._pair_quantile(values[..., 0], below, above)
+        is_nested = any(isinstance(part, Mixture) for part in self.parts)
+        if is_pair and not is_nested and all_of((below > 0) & (above > 0)):
+            at = int(isinstance(self.parts[1], Discrete))
+            slab, rest = self.parts[1 - at][..., 0], self.weights[..., 1 - at]
+            return spiked_quantile(values[..., 0], self.weights[..., at], slab, rest, below, above)
         wide = self._wide()
         reached, level = wide.cdf(values), last_axis(below)
         holds = (reached >= level * (1 - TIE)) & (reached - wide.pmf(values) < level * (1 - TIE))
         spike = pick(values, holds.argmax(axis=-1))
         between = np.logical_not(holds.any(axis=-1))
         return amend(spike, between, SmoothMixture._quantile, self, below, above)
-
-    def _pair_quantile(self, spike: Real, below: Real, above: Real) -> Real:
-        """One value and one density, whose own quantile needs no search."""
-        at = int(isinstance(self.parts[1], Discrete))
-        slab, mass, rest = (
-            self.parts[1 - at][..., 0],
-            self.weights[..., at],
-            self.weights[..., 1 - at],
-        )
-        # Masses are counted from the nearer end, where they are small and keep their digits.
-        upper, outside = above < below, spike <= slab.support()[0]
-        beyond = 1.0 * upper + np.zeros(np.shape(rest))
-        beyond = rest * amend(
-            beyond, np.logical_not(outside) & (rest > 0), _tail, slab, spike, upper
-        )
-        high, low = above * (1 + TIE), below * (1 - TIE)
-        before = where(upper, beyond + mass <= high, beyond >= low)
-        after = where(upper, beyond > high, beyond + mass < low)
-        tail = np.clip(where(upper, above - mass * before, below - mass * after) / rest, 0, 1)
-        levels = where(upper, 1 - tail, tail), where(upper, tail, 1 - tail)
-        return amend(spike + np.zeros(np.shape(before)), before | after, _quantile, slab, *levels)
 
     def _is_gap(self, point: Real, below: Real, above: Real) -> Flags:
         return super()._is_gap(point, below, above) & (
@@ -454,11 +431,3 @@ def _quantile_step(
     miss = where(upper, -1.0, 1.0) * np.log(tail / level)
     step = -miss * tail * np.exp(-belief._logpdf(x))
     return miss, step, (abs(miss) < 1e-8) & np.isfinite(step)
-
-
-def _tail(belief: Univariate, x: Real, upper: Flags) -> Real:
-    return belief._apply("_tail", x, upper)
-
-
-def _quantile(belief: Univariate, below: Real, above: Real) -> Real:
-    return belief._apply("_quantile", below, above)

@@ -95,7 +95,7 @@ class CustomLoss(Loss):
         def block(belief: Univariate) -> Any:
             return belief.expecting(self._search)
 
-        cells = _CELLS * (10 if belief.is_deferred else 1)
+        cells = _CELLS + belief._cells
         action, least, tied, bounded = blockwise(block, belief, cells=cells, threads=False)
         require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
         require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
@@ -120,13 +120,18 @@ class CustomLoss(Loss):
         )
         inside = (action > candidates[..., 1]) & (action < candidates[..., -2])
         if isinstance(belief, Atoms) and belief.values.shape[-1] > MAX_LANDMARKS:
-            # A loss that jumps has a valley at every value, and not all were candidates.
-            values = belief.values_around(action, _NEIGHBOURS)
-            losses = np.nan_to_num(objective(values, belief._wide()), nan=np.inf, posinf=np.inf)
-            better = losses.min(axis=-1) < least - 1e-10 * abs(least)
-            action = where(better, pick(values, losses.argmin(axis=-1)), action)
-            least, tied = where(better, losses.min(axis=-1), least), tied & np.logical_not(better)
+            action, least, tied = _best_neighbour(Best(action, least, tied), objective, belief)
         return action, least, tied, (inside | tied) & (least > -np.inf)
+
+
+def _best_neighbour(found: Best, objective: Callable[..., Real], belief: Atoms) -> Best:
+    """A loss that jumps has a valley at every value, and of a long list only some were tried."""
+    values = belief.values_around(found.action, _NEIGHBOURS)
+    losses = np.fmin(objective(values, belief._wide()), np.inf)
+    least = losses.min(axis=-1)
+    better = least < found.expected_loss - 1e-10 * abs(found.expected_loss)
+    nearby = Best(pick(values, losses.argmin(axis=-1)), least, False)
+    return Best(*(where(better, new, old) for new, old in zip(nearby, found, strict=True)))
 
 
 def _screened(

@@ -31,9 +31,8 @@ def global_minimum(
     """
     table = np.atleast_2d(candidates)
     wide = [arg[:, None] if shape_of(arg) else arg for arg in args]
-    heights = np.broadcast_to(
-        scan(table, *wide) if scan else _once(objective, table, wide), table.shape
-    )
+    heights = scan(table, *wide) if scan else _once(objective, table, wide)
+    heights = np.broadcast_to(heights, table.shape)
     heights = np.where(np.isnan(heights), np.inf, heights)
     apart = _apart(table)
     table, heights = _merged(table, heights, apart)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import narwhals as nw
 import polars as pl
 
 from priorwise.errors import InputError
+from priorwise.tables import limits
 from priorwise.tables.reading import source, streams
 from priorwise.tables.reading.layout import Layout, layout_of
 from priorwise.tables.reading.lines import line_blocks
@@ -85,13 +87,13 @@ class _Rows:
         as_text, whole = dict.fromkeys(wanted), dict(wanted)
         if pl.Float64 in wanted.values():
             self.stream.seek(self.layout.start)
-            lines = self.stream.read(_FIRST_BYTES).rpartition(b"\n")[0]
-            with suppress(pl.exceptions.ComputeError):
+            lines = self.stream.read(_FIRST_BYTES) + self.stream.readline(limits.LINE_BYTES)
+            with suppress(pl.exceptions.PolarsError):
                 first = self._scan(lines, as_text)
                 for name, dtype in wanted.items():
                     is_whole = dtype and not first[name].str.contains("[^0-9]").any()
                     whole[name] = pl.Int64 if is_whole else dtype
-        return [whole] * (whole != wanted) + [wanted] * (wanted != as_text) + [as_text]
+        return [types for types, _ in itertools.groupby([whole, dict(wanted), as_text])]
 
     def _parse(self, block: bytes, attempts: list[Wanted], row: int) -> pl.DataFrame:
         # Polars' fast reader is for well-formed quotes. It refuses most others, but

@@ -42,9 +42,8 @@ def tidied(labels: pl.Series) -> pl.Series:
 def any_match(text: pl.Series, pattern: str) -> bool:
     """Whether the pattern is in any cell. As a query, the search runs on every core."""
     found = text.to_frame().lazy().select(pl.first().str.contains(pattern).any())
-    return bool(
-        found.collect(engine="streaming" if len(text) > _MOST_COMPARED else "in-memory").item()
-    )
+    is_long = len(text) > _MOST_COMPARED
+    return bool(found.collect(engine="streaming" if is_long else "in-memory").item())
 
 
 def as_enum(labels: pl.Series) -> pl.Series:
