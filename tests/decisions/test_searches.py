@@ -181,6 +181,16 @@ def test_windows_at_extreme_shapes():
     assert found == pytest.approx(least, rel=1e-9)
 
 
+def test_a_custom_action_may_lie_just_beside_a_listed_value():
+    values, p = np.linspace(0.05, 0.95, 10)[3:6], np.array([0.15, 0.58, 0.27])
+    loss = pw.CustomLoss(
+        lambda a, truth: np.where(a < truth, 4 * (truth - a), 30 * (a - truth) ** 2)
+    )
+    level = (4 * p[2] / 60 + p[:2] @ values[:2]) / p[:2].sum()  # where the slope is 0
+    assert values[1] < level < values[2]
+    assert pw.decide(pw.Discrete(values, p), loss).action == pytest.approx(level, rel=1e-6)
+
+
 def test_a_rare_slab_keeps_its_digits():
     belief = pw.Mixture([pw.Discrete([0.0]), pw.Gamma(2, rate=1)], [1 - 1e-12, 1e-12])
     assert belief.iccdf(1e-13) == pytest.approx(stats.gamma.isf(0.1, 2), rel=1e-10)

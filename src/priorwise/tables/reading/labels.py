@@ -115,9 +115,11 @@ def as_listed(text: pl.Series, listed: Sequence[str]) -> pl.Series:
         lambda cells: cells.cast(pl.Float64, strict=False),
         truth,
     ):
-        distinct = form(known).is_not_null() & form(known).is_unique()
-        if distinct.any():
-            old, new = form(known).filter(distinct), known.filter(distinct)
+        if not found.has_nulls():
+            break
+        formed = form(known)
+        if (distinct := formed.is_not_null() & formed.is_unique()).any():
+            old, new = formed.filter(distinct), known.filter(distinct)
             found = found.fill_null(form(text).replace_strict(old, new, default=None))
     return found
 
