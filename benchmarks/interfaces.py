@@ -123,7 +123,7 @@ class Contest:
             "Polars, SciPy",
             # A peer that does only a share is spared its start-up, which would be scaled too.
             script if peer_groups == groups else self.dataframe(most).peer,
-            self.target if groups > 1000 else START_UP,
+            self.target if most > 1000 else START_UP,
             share=peer_groups / groups,
         )
 

@@ -59,9 +59,10 @@ class Continuous(Univariate):
         slope: Callable[..., Array] | None = None,
     ) -> tuple[Real, Flags]:
         """Minimise ``objective(x, belief, *args)`` for each member, and flag ties."""
+        cells = self._cells  # a search's closures linger, and must not keep its tables
 
         def in_blocks(formula: Callable[..., Array]) -> Callable[..., Array]:
-            return lambda *values: blockwise(formula, *values, cells=self._cells)
+            return lambda *values: blockwise(formula, *values, cells=cells)
 
         point, _, tied = global_minimum(
             in_blocks(objective),
