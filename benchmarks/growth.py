@@ -39,7 +39,8 @@ def races():
     warnings.simplefilter("ignore")
     for job, _ in library.jobs():
         yield Later(job.name, partial(race, job.name, job.ours))
-    learning = (contest for contest, _ in interfaces.contests() if "learn" in contest.name)
+    every = (*interfaces.contests(), *verbs.decisions())
+    learning = (c for c, _ in every if c.name.endswith(("learn", "counts: linear")))
     with tempfile.TemporaryDirectory() as folder:
         for contest in (*learning, *verbs.contests(Path(folder))):
             name = f"dataframe, {contest.name}"

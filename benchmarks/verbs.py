@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks import library
 from benchmarks.harness import PLAIN
-from benchmarks.interfaces import BINOMIAL, FLAGS, Contest, asked, rows_for
+from benchmarks.interfaces import BINOMIAL, FLAGS, QUESTIONS, Contest, asked, rows_for
 from benchmarks.peers import verbs as peers
 
 ARMS = ("binomial", "poisson", "exponential", "normal", "estimates", "revenue")
@@ -65,26 +65,18 @@ def contests(folder):
         partial(rows_for, model)
         for model in ("binomial", "poisson", "exponential", "normal", "revenue")
     )
-    order = {"loss": "linear(under=9, over=1)", "on": "next"}
     square = {"loss": "square", "cost": peers.COST}
     # Name, rows, data flags, verb, question, peer, our column for the peer's last, and target.
     jobs = [
         ("learn, yes or no", yes_or_no, {}, "learn", {}, peers.learn_yes_or_no, "high", 2),
-        ("learn, 5 categories", categories, {}, "learn", {}, peers.learn_categories, "high", 2),
         ("learn, 5 hypotheses", yes_or_no, hypotheses, "learn", {},
          peers.learn_hypotheses, "posterior", PLAIN),
-        ("learn, ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, "learn", {},
-         peers.learn_with_ml_prior, "high", 2),
-        ("learn, draws", draws, {"draws": True}, "learn", {},
-         peers.learn_from_draws, "high", PLAIN),
         ("matrix, one trial", rates, BINOMIAL, "decide", two_costs,
          peers.matrix_of_one_trial, "expected_loss", PLAIN),
         ("matrix, 5 categories", categories, {}, "decide", five_costs,
          peers.matrix_of_categories, "expected_loss", PLAIN),
         ("matrix, 5 hypotheses", yes_or_no, hypotheses, "decide", five_costs,
          peers.matrix_of_hypotheses, "expected_loss", PLAIN),
-        ("order, overdispersed counts", demand, {"model": "count"}, "decide", order,
-         peers.order_overdispersed, "action", 2),
         ("predict one trial", rates, BINOMIAL, "predict", {},
          peers.predict_one_trial, "bayes", PLAIN),
         ("predict a category", categories, {}, "predict", {},
@@ -122,11 +114,39 @@ def contests(folder):
         yield Contest(name, rows, (flags, verb, keywords), peer, script, column, target)
 
 
+def decisions():
+    """Every loss on the other models, and whether the command line can spell it."""
+    for model, rows, flags, on in [
+        ("5 categories", partial(labelled, tuple("abcde")), {}, {}),
+        ("ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, {}),
+        ("draws", draws, {"draws": True}, {}),
+        ("overdispersed counts", demand, {"model": "count"}, {"on": "next"}),
+    ]:
+        for question in QUESTIONS[len(on) :]:
+            loss, settings = library.LOSSES.get(question), peers.BELIEFS[model][1:]
+            keywords = {"loss": loss(*settings, peers.UNDER), **on} if loss else {}
+            contest = Contest(
+                f"{model}: {question}",
+                rows,
+                (flags, "decide" if keywords else "learn", keywords),
+                partial(peers.answer, model=model, question=question),
+                (peers.__name__, "answer", model, question),
+                "expected_loss" if keywords else "high",
+                PLAIN
+                if model == "draws" and question != "custom"
+                else library.target_for(question, None),
+            )
+            yield contest, question != "custom"
+
+
 def races():
     np.seterr(all="ignore")
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as name:
         for most in library.SIZES:
             for contest in contests(Path(name)):
-                if most > 1 or "ml prior" not in contest.name:  # one group teaches no prior
-                    yield from contest.races(most, Path(name))
+                yield from contest.races(most, Path(name))
+            for contest, is_spelled in decisions():
+                teaches_nothing = most == 1 and "ml prior" in contest.name
+                if not teaches_nothing and (is_spelled or most <= 1000):
+                    yield from contest.races(most, Path(name) if is_spelled else None)

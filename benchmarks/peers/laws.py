@@ -436,7 +436,7 @@ class Listed(Law):
         return self.p * (self.points <= np.asarray(x)[..., None])
 
     def ppf(self, q):
-        return self.points[(self.totals < np.asarray(q)[..., None]).sum(axis=-1)]
+        return self.points[(self.totals[..., :-1] < np.asarray(q)[..., None]).sum(axis=-1)]
 
     def cdf(self, x):
         return self.below(x).sum(axis=-1)
@@ -469,6 +469,53 @@ class Listed(Law):
 
     def risk(self, low, high):
         return lambda action: self.p @ lopsided(action, self.points)
+
+
+class Draws(Law):
+    """A sorted row of draws for each member. The mode is that of a binned kernel estimate."""
+
+    parameters = "draws"
+    mean = cached_property(lambda self: self.draws.mean(axis=-1))
+    variance = property(lambda self: self.draws.var(axis=-1))
+
+    @property
+    def mode(self):
+        draws, step = self.draws, np.ptp(self.draws, axis=1) / 1023
+        cells = np.rint((draws - draws[:, :1]) / step[:, None]).astype(int)
+        cells += 2048 * np.arange(len(draws))[:, None]
+        counts = np.bincount(cells.ravel(), minlength=2048 * len(draws)).reshape(len(draws), -1)
+        bandwidth = 0.9 * self.variance**0.5 * draws.shape[1] ** -0.2
+        widths = np.outer(bandwidth / step, np.arange(1025) * np.pi / 1024)
+        heights = np.fft.irfft(np.fft.rfft(counts) * np.exp(-0.5 * widths**2))
+        return draws[:, 0] + step * heights.argmax(axis=1)
+
+    zero_one = Smooth.zero_one
+
+    def ppf(self, q):
+        return self.draws[..., int(np.ceil(self.draws.shape[-1] * q)) - 1]
+
+    def cdf(self, x):
+        return (self.draws <= x).mean(axis=-1)
+
+    def linear(self, under, over):
+        action = self.ppf(under / (under + over))
+        miss = action[:, None] - self.draws
+        return action, np.maximum(over * miss, -under * miss).mean(axis=-1)
+
+    def log_mgf(self, t):
+        return np.log(np.exp(t * self.draws).mean(axis=-1))
+
+    def window(self, radius):
+        ends = np.array([row.searchsorted(row + 2 * radius, "right") for row in self.draws])
+        held = ends - np.arange(ends.shape[1])
+        start = np.take_along_axis(self.draws, held.argmax(axis=1)[:, None], 1)[:, 0]
+        return start + radius, 1 - held.max(axis=1) / ends.shape[1]
+
+    def custom(self):
+        return np.transpose([Draws(row).one_custom() for row in self.draws])
+
+    def risk(self, low, high):
+        return lambda action: lopsided(action, self.draws).mean()
 
 
 RATES = np.linspace(0.05, 0.95, 10)

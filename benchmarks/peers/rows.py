@@ -58,10 +58,13 @@ def belief(rows, model, by=("group",)):
 
 
 def answer(rows, model, question):
-    groups, law = belief(rows, model)
+    return answered(*belief(rows, model), question, *MODELS[model][2:])
+
+
+def answered(groups, law, question, at, radius):
     if question == "learn":
         return beside(groups, law.mean, law.variance**0.5, *law.summary())
-    found = beside(groups, *laws.QUESTIONS[question](law, *MODELS[model][2:], UNDER))
+    found = beside(groups, *laws.QUESTIONS[question](law, at, radius, UNDER))
     if question == "threshold":
         return found.with_columns(pl.Series("0", ["below", "above"]).gather(found["0"].cast(int)))
     return found

@@ -10,7 +10,7 @@ import polars as pl
 from scipy import special
 
 from benchmarks.peers import laws
-from benchmarks.peers.rows import MODELS, SIZE, UNDER, Y, belief, beside, totals
+from benchmarks.peers.rows import MODELS, SIZE, UNDER, Y, answered, belief, beside, totals
 
 SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 LEVELS = (0.5, 0.025, 0.975)
@@ -52,40 +52,62 @@ def learn_yes_or_no(rows):
     return beside(groups, *summary(laws.Beta(k + 1, n - k + 1)))
 
 
-def learn_categories(rows):
+def of_categories(rows):
     groups, counts = categories(rows)
-    return beside(
-        groups, *summary(laws.Beta(counts + 1, counts.sum(1, keepdims=True) + 4 - counts))
-    )
+    return groups, laws.Beta(np.ravel(counts + 1), np.ravel(counts.sum(1)[:, None] + 4 - counts))
+
+
+def of_ml_prior(rows):
+    from benchmarks.peers.pooling import by_lbfgs
+
+    groups, (k, n) = totals(rows, Y.sum(), SIZE.sum())
+    a, b = by_lbfgs(k, n)
+    return groups, laws.Beta(k + a, n - k + b)
+
+
+def of_draws(rows):
+    """Every group has as many."""
+    table = rows.lazy().group_by("group").agg(Y.sort()).sort("group").collect()
+    draws = table["y"].explode().to_numpy().reshape(len(table), -1)
+    return table.select("group"), laws.Draws(draws)
+
+
+def of_next_count(rows):
+    """The same model, with the size summed over 60 points and the demand listed up to 400."""
+    from scipy import stats
+
+    spread = np.geomspace(0.01, 12, 60)[:, None]
+    size, demand, masses = spread**-2, np.arange(400.0), []
+    table = rows.lazy().group_by("group").agg(Y).sort("group").collect()
+    for counts in map(np.asarray, table["y"]):
+        a, b = len(counts) * size + 2.5, counts.sum() + 0.5
+        rises = (special.gammaln(counts + size) - special.gammaln(size)).sum(axis=1, keepdims=True)
+        weights = special.softmax(rises + special.betaln(a, b) + np.log(spread) - spread)
+        masses.append((weights * np.exp(stats.betanbinom._logpmf(demand, size, a, b))).sum(axis=0))
+    return table.select("group"), laws.Listed(demand, np.array(masses))
+
+
+# The way to each belief, a threshold and a tolerance.
+BELIEFS = {
+    "5 categories": (of_categories, 0.2, 0.05),
+    "ml prior": (of_ml_prior, 0.1, 0.002),
+    "draws": (of_draws, 30, 3),
+    "overdispersed counts": (of_next_count, 10, 1),
+}
+
+
+def answer(rows, model, question):
+    fitted, *settings = BELIEFS[model]
+    groups, law = fitted(rows)
+    if (model, question) == ("draws", "learn"):
+        return beside(groups, law.mode, *summary(law))
+    return answered(groups, law, question, *settings)
 
 
 def learn_hypotheses(rows):
     groups, logs = hypotheses(rows)
     is_best = logs == logs.max(axis=1, keepdims=True)
     return with_outcomes(beside(groups, logs, is_best, special.softmax(logs, axis=1)), *"abcde")
-
-
-def learn_with_ml_prior(rows):
-    from benchmarks.peers.pooling import by_lbfgs
-
-    groups, (k, n) = totals(rows, Y.sum(), SIZE.sum())
-    a, b = by_lbfgs(k, n)
-    return beside(groups, *summary(laws.Beta(k + a, n - k + b)))
-
-
-def learn_from_draws(rows):
-    """Groups with equally many draws. The mode is that of a binned kernel estimate."""
-    table = rows.lazy().group_by("group").agg(Y.sort()).sort("group").collect()
-    draws = table["y"].explode().to_numpy().reshape(len(table), -1)
-    count, deviation, step = draws.shape[1], draws.std(axis=1), np.ptp(draws, axis=1) / 1023
-    cells = np.rint((draws - draws[:, :1]) / step[:, None]).astype(int)
-    cells += 2048 * np.arange(len(draws))[:, None]
-    counts = np.bincount(cells.ravel(), minlength=2048 * len(draws)).reshape(len(draws), -1)
-    widths = np.outer(0.9 * deviation * count**-0.2 / step, np.arange(1025) * np.pi / 1024)
-    peaks = np.fft.irfft(np.fft.rfft(counts) * np.exp(-0.5 * widths**2)).argmax(axis=1)
-    ends = (draws[:, int(np.ceil(count * level)) - 1] for level in LEVELS)
-    mode = draws[:, 0] + step * peaks
-    return beside(table.select("group"), draws.mean(axis=1), deviation, mode, *ends)
 
 
 def matrix_of_one_trial(rows):
@@ -167,22 +189,6 @@ def predict_spend(rows):
         for law, share in zip(amounts, ((k + 0.5) / (n + 1), k / n, k / n), strict=True)
     ]
     return beside(groups, *np.transpose(answers, (1, 2, 0)))
-
-
-def order_overdispersed(rows):
-    """The same model, with the size summed over 60 points and the demand listed up to 400."""
-    from scipy import stats
-
-    spread = np.geomspace(0.01, 12, 60)[:, None]
-    size, demand, orders = spread**-2, np.arange(400), []
-    table = rows.lazy().group_by("group").agg(Y).sort("group").collect()
-    for counts in map(np.asarray, table["y"]):
-        a, b = len(counts) * size + 2.5, counts.sum() + 0.5
-        rises = (special.gammaln(counts + size) - special.gammaln(size)).sum(axis=1, keepdims=True)
-        weights = special.softmax(rises + special.betaln(a, b) + np.log(spread) - spread)
-        masses = (weights * np.exp(stats.betanbinom._logpmf(demand, size, a, b))).sum(axis=0)
-        orders.append(1.0 * np.searchsorted(masses.cumsum(), 0.9))
-    return beside(table.select("group"), orders)
 
 
 def compare_by_draws(rows, model):

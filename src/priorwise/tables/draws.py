@@ -32,9 +32,11 @@ class DrawsModel:
         longest = int(lengths.max(initial=1))
         subject, remedy = "The table of groups by draws", "Thin the draws."
         limits.refuse_above(limits.TALLY_CELLS, groups * longest, subject, "cells", remedy)
+        draws, counts = rows["outcome"].to_numpy(), rows["count"].to_numpy()
+        if len(draws) == groups * longest:
+            return cls(draws.reshape(groups, longest), counts.reshape(groups, longest))
         starts = np.cumsum(lengths) - lengths
         place = np.arange(len(member)) - starts[member]
-        draws = rows["outcome"].to_numpy()
         # Padding repeats a real draw, so that it cannot widen the group's range.
         padding = np.append(draws, 0.0)[starts]
         values, weights = (
@@ -42,7 +44,7 @@ class DrawsModel:
             np.zeros((groups, longest)),
         )
         values[member, place] = draws
-        weights[member, place] = rows["count"].to_numpy()
+        weights[member, place] = counts
         return cls(values, weights)
 
     def __getitem__(self, index: Any) -> "DrawsModel":
@@ -50,6 +52,8 @@ class DrawsModel:
 
     @property
     def posterior(self) -> Draws:
+        if self.weights.size and (self.weights == 1).all():
+            return Draws(self.values)
         empty = ~self.weights.any(axis=-1)
         if empty.any():
             raise NoAnswerError("there are no draws.", where=empty)

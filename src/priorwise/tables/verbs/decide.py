@@ -64,4 +64,4 @@ def decide(
 
 
 def _are_whole(actions: Any, belief: Any) -> bool:
-    return actions.dtype == float and belief.is_whole and are_integers(actions)
+    return actions.dtype == float and are_integers(actions) and belief.is_whole
