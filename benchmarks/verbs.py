@@ -13,6 +13,7 @@ from benchmarks.harness import PLAIN
 from benchmarks.interfaces import BINOMIAL, FLAGS, QUESTIONS, Contest, asked, rows_for
 from benchmarks.peers import verbs as peers
 
+MOST_WITH_DRAWS = 100_000  # which make 1e7 rows
 ARMS = ("binomial", "poisson", "exponential", "normal", "estimates", "revenue")
 
 
@@ -149,4 +150,5 @@ def races():
             for contest, is_spelled in decisions():
                 teaches_nothing = most == 1 and "ml prior" in contest.name
                 if not teaches_nothing and (is_spelled or most <= 1000):
-                    yield from contest.races(most, Path(name) if is_spelled else None)
+                    groups = min(most, MOST_WITH_DRAWS) if "draws" in contest.name else most
+                    yield from contest.races(groups, Path(name) if is_spelled else None)

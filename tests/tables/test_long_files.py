@@ -127,3 +127,10 @@ def test_rows_may_be_very_wide(file):
     filler = ",0.25" * 6000
     path = file("x" + "".join(f",c{i}" for i in range(6000)) + f"\n1{filler}\n3.5{filler}" * 3)
     assert pw.learn(path, outcome="x").summary()["ml"].item() == 2.25
+
+
+@pytest.mark.parametrize("late", ["3", "03"])
+def test_the_ids_of_draws_stay_text(late, file):
+    path = file("g,x\n" + "10,1.5\n9,2.5\n" * ROWS + f"{late},7\n")
+    table = pw.learn(path, outcome="x", by="g", draws=True).decide("absolute")
+    assert table.select("g", "action").rows() == [(late, 7), ("9", 2.5), ("10", 1.5)]

@@ -221,7 +221,10 @@ class Pass:
     def _sample(self, labelled: pl.DataFrame, rows_at: RowsAt) -> Statistics:
         row = rows_at(slice(None))
         count = 1.0 * ~np.isnan(row.outcome) if row.weight is None else np.nan_to_num(row.weight)
-        return self._of_table(labelled.with_columns(count=count))
+        found = (labels.plain_integers(labelled[key]) for key in self.columns.keys)
+        integers = [column for column in found if column is not None]
+        sample = self._of_table(labelled.with_columns(*integers, count=count))
+        return replace(sample, spelled=frozenset(column.name for column in integers))
 
     def _joined(self, parts: list[Statistics]) -> Statistics:
         first, *rest = parts
