@@ -174,9 +174,14 @@ class Discrete(Atoms):
         return pick(self.values, random_choice(self.p, rng.random(size)))
 
 
+def is_highest(logs: Array) -> Array:
+    """Which logs on the last axis equal the highest, but for rounding."""
+    return np.asarray(logs >= last_axis(logs.max(axis=-1)) - TIE)
+
+
 def highest(logs: Array) -> tuple[Any, Flags]:
     """The first position of the highest log on the last axis, and whether another ties."""
-    best = logs >= last_axis(logs.max(axis=-1)) - TIE
+    best = is_highest(logs)
     return first_true(best), count_true(best) > 1
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from priorwise.numerics.arrays import TIE
+from priorwise.beliefs.discrete import is_highest
 from priorwise.tables.result import Part, Result
 from priorwise.tables.verbs.answering import (
     Subject,
@@ -62,15 +62,11 @@ def _of_hypotheses(study: Subject) -> Result:
         "prior": model.prior.p,
         "log_likelihood": log_likelihood,
         "posterior": posterior.p,
-        "is_map": _is_highest(posterior.log_p),
-        "is_ml": _is_highest(log_likelihood) & has_data,
+        "is_map": is_highest(posterior.log_p),
+        "is_ml": is_highest(log_likelihood) & has_data,
     }
     each = len(model.hypotheses)
     table = cells(found, members, fit.size, each)
     is_ml = pl.when(pl.Series(has_data.repeat(each))).then("is_ml")
     columns = [labelled("hypothesis", model.hypotheses, fit.size), table.with_columns(is_ml)]
     return result("learn", study, columns, (), [Part(members, posterior)])
-
-
-def _is_highest(logs: Any) -> Any:
-    return logs >= logs.max(axis=-1, keepdims=True) - TIE
