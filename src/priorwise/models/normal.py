@@ -84,19 +84,25 @@ class NormalModel(OneParameterModel):
         estimate: ArrayLike | None = None,
         standard_error: ArrayLike | None = None,
     ) -> Self:
-        """Add raw values, their totals (``variance`` divides by n − 1), or an estimate."""
+        """Add raw values, their totals (``variance`` divides by n − 1), or an estimate.
+
+        An estimate that pools several, weighted by precision, may say how many in ``count``.
+        """
         if estimate is not None or standard_error is not None:
-            other = next((v for v in (data, count, mean, variance) if v is not None), None)
+            other = next((v for v in (data, mean, variance) if v is not None), None)
             require_totals(other, estimate=estimate, standard_error=standard_error)
             error = numbers(
                 "standard_error", standard_error, SPREAD._replace(high=np.inf, words="above 0")
             )
             informative = error < SPREAD.high  # an infinite error stands for no estimate
             value = numbers("estimate", estimate, MEASUREMENT)
-            common_shape(estimate=value, standard_error=error)
+            pooled = 1.0 if count is None else numbers("count", count, COUNT)
+            common_shape(estimate=value, standard_error=error, count=pooled)
+            require("count", pooled, np.less(informative, pooled + 1e-9), "must be 1 or more")
             single = Moments(1.0 * informative, 1.0 * informative, value)
-            error = where(informative, error, 1.0)
-            return self._of_kind(True)._adding(_with_known_spread(single, error))
+            seen = _with_known_spread(single, where(informative, error, 1.0))
+            seen = Moments(**seen.arguments() | {"count": pooled * informative})
+            return self._of_kind(True)._adding(seen)
         if data is None and variance is None and self.sigma is not None:
             variance = 0.0
         require_totals(data, count=count, mean=mean, variance=variance)

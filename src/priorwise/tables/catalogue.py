@@ -48,7 +48,7 @@ def _columns(*names: str) -> Callable[[Totals], Totals]:
 def _estimates(sums: Totals) -> Totals:
     precision = sums["precision"]
     estimate = np.where(precision > 0, sums["weighted"] / precision, 0.0)
-    return {"estimate": estimate, "standard_error": 1 / np.sqrt(precision)}
+    return {"estimate": estimate, "standard_error": 1 / np.sqrt(precision), "count": sums["count"]}
 
 
 def _all_values(moments: Totals) -> Array:
