@@ -1,4 +1,4 @@
-"""Predict, compare and plan, loss matrices, and the models of labels and counts, from rows."""
+"""Predict and compare, loss matrices, and the models of labels and counts, from rows."""
 
 import tempfile
 import warnings
@@ -10,8 +10,9 @@ import polars as pl
 
 from benchmarks import library
 from benchmarks.harness import PLAIN
-from benchmarks.interfaces import BINOMIAL, FLAGS, QUESTIONS, Contest, asked, rows_for
+from benchmarks.interfaces import BINOMIAL, FLAGS, QUESTIONS, Contest, rows_for
 from benchmarks.peers import verbs as peers
+from benchmarks.peers.rows import UNDER
 
 MOST_WITH_DRAWS = 100_000  # which make 1e7 rows
 ARMS = ("binomial", "poisson", "exponential", "normal", "estimates", "revenue")
@@ -44,8 +45,12 @@ def draws(groups):
     return pl.DataFrame({"group": np.arange(len(values)) % groups, "y": values})
 
 
+def in_pairs(rows):
+    return rows.with_columns(pl.col("group") // 2, arm=pl.col("group") % 2)
+
+
 def arms(model, groups):
-    return rows_for(model, 2 * groups).with_columns(pl.col("group") // 2, arm=pl.col("group") % 2)
+    return in_pairs(rows_for(model, 2 * groups))
 
 
 def problem_files(folder):
@@ -66,7 +71,6 @@ def contests(folder):
         partial(rows_for, model)
         for model in ("binomial", "poisson", "exponential", "normal", "revenue")
     )
-    square = {"loss": "square", "cost": peers.COST}
     # Name, rows, data flags, verb, question, peer, our column for the peer's last, and target.
     jobs = [
         ("learn, yes or no", yes_or_no, {}, "learn", {}, peers.learn_yes_or_no, "high", 2),
@@ -98,16 +102,6 @@ def contests(folder):
         ),
         ("compare, with lifts", partial(arms, "binomial"), BINOMIAL | {"arm": "arm"}, "compare",
          {"arm": "arm", "control": 0}, peers.lift_by_draws, "lift_high", 2),
-        *(
-            (f"plan, square, {model}", partial(rows_for, model), FLAGS[model], "plan", square,
-             partial(peers.plan_square, model=model), "net", PLAIN)
-            for model in ("binomial", "poisson")
-        ),
-        *(
-            (f"plan, {name}", rates, BINOMIAL, "plan", asked("binomial", name)[1] | {"cost": cost},
-             partial(peers.plan_by_listing, question=name), "net", 2)
-            for name, cost in peers.LISTED_COSTS.items()
-        ),
     ]  # fmt: skip
     for name, rows, flags, verb, keywords, peer, column, target in jobs:
         job, model = getattr(peer, "func", peer), getattr(peer, "keywords", {}).values()
@@ -125,7 +119,7 @@ def decisions():
     ]:
         for question in QUESTIONS[len(on) :]:
             loss, settings = library.LOSSES.get(question), peers.BELIEFS[model][1:]
-            keywords = {"loss": loss(*settings, peers.UNDER), **on} if loss else {}
+            keywords = {"loss": loss(*settings, UNDER), **on} if loss else {}
             contest = Contest(
                 f"{model}: {question}",
                 rows,

@@ -1,4 +1,4 @@
-"""Predict, compare and plan, and the models of labels and counts, from rows.
+"""Predict and compare, and the models of labels and counts, from rows.
 
 As a module it is the command line's peer, with arguments ``JOB [MODEL] DATA OUTPUT``.
 """
@@ -10,15 +10,11 @@ import polars as pl
 from scipy import special
 
 from benchmarks.peers import laws
-from benchmarks.peers.rows import MODELS, SIZE, UNDER, Y, answered, belief, beside, totals
+from benchmarks.peers.rows import MODELS, SIZE, Y, answered, belief, beside, totals
 
 SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 LEVELS = (0.5, 0.025, 0.975)
 DRAWS = 20_000
-COST = 1e-8
-LISTED_COSTS = {
-    "absolute": 3e-8, "linear": 1e-7, "threshold": 1e-5, "window": 1e-5, "linex": 1e-11,
-}  # fmt: skip
 ACTIONS = ["hold", "buy", "sell"]
 COSTS = np.array([[2.0, 2, 2, 2, 2], [7, 3, 1, 0.5, 0], [0, 0.5, 1.5, 4, 6]])
 
@@ -210,32 +206,6 @@ def lift_by_draws(rows):
         chances = (best - draws).mean(axis=1), (draws == best).mean(axis=1)
         found.append([*chances, *([np.nan, lift] for lift in lifts)])
     return beside(groups, *summary(law), *np.transpose(found, (1, 0, 2)))
-
-
-def plan_square(rows, model):
-    groups, law = belief(rows, model)
-    variance, size = law.variance, law.rate if model == "poisson" else law.a + law.b
-    more = np.rint(np.sqrt(variance * size / COST) - size).clip(0)
-    worth = variance * more / (more + size)
-    return beside(groups, variance, more, worth, worth - COST * more)
-
-
-def plan_by_listing(rows, question):
-    """Every outcome of 20 sizes, which finds the best only roughly."""
-    from scipy import stats
-
-    def risk(a, b):
-        return laws.QUESTIONS[question](laws.Beta(a, b), *MODELS["binomial"][2:], UNDER)[1]
-
-    def net(a, b, more):
-        hits = np.arange(more + 1)
-        after = stats.betabinom.pmf(hits, more, a, b) @ risk(a + hits, b + more - hits)
-        return risk(a, b) - after - LISTED_COSTS[question] * more
-
-    groups, law = belief(rows, "binomial")
-    sizes = np.geomspace(10, 50_000, 20).astype(int)
-    shapes = zip(law.a, law.b, strict=True)
-    return beside(groups, [max(0, *(net(a, b, more) for more in sizes)) for a, b in shapes])
 
 
 if __name__ == "__main__":

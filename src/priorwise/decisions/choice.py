@@ -40,6 +40,10 @@ class ChoiceLoss(Loss):
     def expected(self, belief: Univariate, action: Any) -> Real:
         return pick(self.expected_losses(belief), positions_of("action", action, self.actions))
 
+    def excess(self, belief: Univariate, action: Any) -> Real:
+        losses = self.expected_losses(belief)
+        return pick(losses, positions_of("action", action, self.actions)) - losses.min(axis=-1)
+
     def best(self, belief: Univariate) -> Best:
         places = partial(cheapest, np.arange(len(self.actions)))
         place, least, tied = by_rows(places, self.expected_losses(belief))

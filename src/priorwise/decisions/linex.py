@@ -45,6 +45,9 @@ class LinexLoss(Loss):
         power = self.c * (action - belief.mean()) + least
         return where(np.isfinite(power), least + divergence(np.expm1(power), power), np.inf)
 
+    def excess(self, belief: Univariate, action: Any) -> Real:
+        return self.cost(action, self.best(belief).action)
+
     def best(self, belief: Univariate) -> Best:
         least = belief.cumulant(-self.c)
         require_finite(least, "Use a linear loss, or a smaller c.")

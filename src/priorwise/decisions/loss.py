@@ -41,6 +41,10 @@ class Loss(Batched, ABC):
     def best(self, belief: Univariate) -> Best:
         """The action of least expected loss."""
 
+    def excess(self, belief: Univariate, action: Any) -> Real:
+        """How much more an action is expected to lose than the best."""
+        return self.expected(belief, action) - self.best(belief).expected_loss
+
     def checked_action(self, belief: Univariate, action: Any) -> Any:
         """An action as `expected` takes it; a number, unless the loss says otherwise."""
         return numbers("action", action)

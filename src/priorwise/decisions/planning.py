@@ -17,8 +17,9 @@ from priorwise.numerics.checks import Domain, common_shape, numbers, require_ans
 from priorwise.numerics.repeats import distinct
 
 SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
+STEPPED_SLACK = 9e-4  # the same on a staircase, where nothing is taken on trust
 STAIRCASE = 1000  # with more outcomes than this, the EVSI's steps are too small to matter
-COSTLY_STAIRCASE = 50
+SHORT_STAIRCASE = 50  # where each value is costly, or the best action does not jump
 WIDE = 2.5  # the ratio between the ends of a gap
 LEAST_MOVE = 0.015  # in log(n)
 MAX_ROUNDS = 200
@@ -135,14 +136,16 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
     count, largest = len(members), largest_size(question.model)
     whose, n = np.repeat(np.arange(count), 2), np.tile([0, np.inf], count)
     value, spans = np.where(n > 0, question.evpi.ravel()[members][whose], 0), np.zeros(2 * count)
+    staircase = SHORT_STAIRCASE if question.costly or question.drifts else STAIRCASE
     for _ in range(MAX_ROUNDS):
         net = value - price[whose] * n
         best = np.maximum.reduceat(net, np.flatnonzero(n == 0))[whose]
+        stepped = spans[:-1] <= staircase
+        slack = np.where(stepped & (not question.costly), STEPPED_SLACK, SLACK)
         # Nothing beyond this size can beat the best, even at the value of the gap's end.
-        limit = (value[1:] - best[1:] * (1 + SLACK)) / price[whose[1:]]
+        limit = (value[1:] - best[1:] * (1 + slack)) / price[whose[1:]]
         hopeful = (limit > n[:-1] + 1) & (n[1:] > n[:-1] + 1)
         # A smooth EVSI can hide a better size only in a wide gap, or beside a peak.
-        stepped = spans[:-1] <= (COSTLY_STAIRCASE if question.costly else STAIRCASE)
         rises_to_last = np.r_[n[2:] == np.inf, False] & (np.diff(net) > 0)
         searched = stepped | rises_to_last | (n[1:] > WIDE * n[:-1])
         vertex = _near_peaks(n, net, best)
@@ -153,7 +156,10 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
         reaching = n[gap + 1] == np.inf
         gap = gap[reaching | ~np.isin(whose[gap], whose[gap[reaching]])]
         low, high = n[gap], n[gap + 1]
-        tried = np.where(high < np.inf, np.sqrt(low * high), np.minimum(4 * low, limit[gap]))
+        # Unless every outcome must be listed, a large size costs no more than a small one.
+        leap = np.sqrt(np.maximum(low, 1) * np.minimum(limit[gap], 1e5 * (low + 1)))
+        onward = np.minimum(np.maximum(4 * low, leap * (largest == MAX_SIZE)), limit[gap])
+        tried = np.where(high < np.inf, np.sqrt(np.maximum(low, high / 64) * high), onward)
         tried = np.where(searched[gap], tried, vertex[gap])
         tried = np.clip(np.rint(tried), low + 1, np.minimum(high - 1, largest))
         found = (whose[gap], tried, *question.worth(members[whose[gap]], tried, final=False))

@@ -11,28 +11,33 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Mixture, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.decisions import arms as lineup
+from priorwise.decisions.choice import ChoiceLoss
 from priorwise.decisions.comparing import side_of
 from priorwise.decisions.contest import contest
 from priorwise.decisions.custom import CustomLoss
 from priorwise.decisions.deciding import decide, expected_loss
+from priorwise.decisions.linear import LinearLoss
+from priorwise.decisions.linex import LinexLoss
 from priorwise.decisions.loss import Loss
 from priorwise.decisions.perfect_information import avoidable_loss, evpi
 from priorwise.decisions.regret import Regret
 from priorwise.decisions.square import SquareLoss
+from priorwise.decisions.zero_one import ZeroOneLoss
 from priorwise.errors import InputError, PriorwiseError
 from priorwise.models import BinomialModel, CategoricalModel
 from priorwise.models.outlooks import Outlook
 from priorwise.models.preposterior import checked_size, outlook
-from priorwise.numerics.arrays import Array, Real, plain, quiet
+from priorwise.numerics.arrays import Array, Real, plain, quiet, rows_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.listed_maximum import listed_losses
-from priorwise.numerics.summation import adaptive_sum
+from priorwise.numerics.summation import adaptive_sum, bell_sum
 
 ROWS_AT_ONCE = 512
 FULL_EFFORT_ARMS = 100  # more arms than this share the nodes that so many would have
 LEAST_ARM_NODES = 600
 MANY_COMPONENTS = 50
+FEW_OUTCOMES, FEW_COSTLY_OUTCOMES = 200, 64  # which are sooner listed than summed adaptively
 
 
 class Effort(NamedTuple):
@@ -42,11 +47,22 @@ class Effort(NamedTuple):
     """The relative error allowed in an adaptive sum."""
     nodes: int
     """The outcomes visited for each arm."""
+    bell_nodes: tuple[int, ...]
+    """The outcomes visited at each try, where the worth may be smooth in them."""
+    ripple: float
+    """The roughness allowed there. The error is about its square, and at most a quarter of it."""
+    is_final: bool
 
 
 # Each is first for a search, and then for an answer.
-CHEAP_EFFORTS = Effort(1e-5, 2400), Effort(1e-10, 38_400)
-COSTLY_EFFORTS = Effort(2e-4, 1200), Effort(1e-6, 4800)
+CHEAP_EFFORTS = (
+    Effort(tolerance=1e-5, nodes=800, bell_nodes=(36, 90), ripple=4e-4, is_final=False),
+    Effort(tolerance=1e-10, nodes=38_400, bell_nodes=(96, 256), ripple=1e-8, is_final=True),
+)
+COSTLY_EFFORTS = (
+    Effort(tolerance=2e-4, nodes=800, bell_nodes=(28,), ripple=2e-3, is_final=False),
+    Effort(tolerance=1e-6, nodes=4800, bell_nodes=(56,), ripple=1e-5, is_final=True),
+)
 
 
 @quiet
@@ -88,6 +104,8 @@ class Question(ABC):
     evpi: Array
     costly: bool
     """Whether each possible posterior takes a table or a search."""
+    drifts = False
+    """Whether the best action moves smoothly with the data, and never jumps."""
     arms = 1
     half_size: Array | None = None
     """For each member, the n₀ for which EVSI = EVPI·n/(n + n₀), where that holds."""
@@ -127,6 +145,8 @@ class ChoiceOfAction(Question):
         self.model = model.broadcast_to(self.evpi.shape)
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
+        follows = isinstance(loss, LinearLoss | ZeroOneLoss) and self.now.belief._one_hump
+        self.drifts = actions is None and (follows or isinstance(loss, SquareLoss | LinexLoss))
         if type(loss) is SquareLoss and actions is None and self.evpi.size:
             members = self.members().ravel()
             with suppress(PriorwiseError):  # which matters only if some n above 0 is asked about
@@ -137,7 +157,7 @@ class ChoiceOfAction(Question):
         return self.model.reshape(-1), self.loss
 
     def _worth(self, members: Array, n: Array, effort: Effort) -> tuple[Array, Array]:
-        future = outlook(self.model, members, n).prepared()
+        future = outlook(self.model, members, n).prepared(roughly=not effort.is_final)
         edges = future.edges()
 
         def saving(outcome: Array, row: Array) -> Array:
@@ -153,19 +173,37 @@ class ChoiceOfAction(Question):
             threads = not isinstance(self.loss, CustomLoss)
             return blockwise(saving, outcome, row, cells=future.cells, threads=threads)
 
-        if self.costly and future.smooth:
-            edges = np.c_[edges[:, :-1:4], edges[:, -1]]
-        if future.smooth:
-            noise = 1e-4 * effort.tolerance * abs(np.ravel(self.now.expected_loss)[members])
-            floor = np.maximum(noise, 1e-13 * self.evpi.ravel()[members])
-            values = adaptive_sum(terms, edges, future.step, effort.tolerance, floor)
-        else:
-            values = _summed(terms, future.spans(edges).astype(np.intp))
-        return values, future.spans(edges)
+        spans = future.spans(edges)
+        if not future.smooth:
+            return _summed(terms, edges), spans
+        values = np.full(len(n), np.nan)
+
+        def attempt(where: Any, method: Callable[..., Array], *settings: Any) -> None:
+            if (rows := np.flatnonzero(where & np.isnan(values))).size:
+                own = (rows_of(setting, rows, n.shape) for setting in settings)
+                values[rows] = method(lambda x, row: terms(x, rows[row]), edges[rows], *own)
+
+        for count in effort.bell_nodes if self._may_be_a_bell else ():
+            attempt(spans > 2 * count, bell_sum, future.step, count, effort.ripple)
+        attempt(spans <= (FEW_COSTLY_OUTCOMES if self.costly else FEW_OUTCOMES), _summed)
+        if self.costly or not effort.is_final:
+            edges = np.c_[edges[:, : -1 : 4 if self.costly else 3], edges[:, -1]]
+        noise = 1e-4 * effort.tolerance * abs(np.ravel(self.now.expected_loss)[members])
+        floor = np.maximum(noise, 1e-13 * self.evpi.ravel()[members])
+        attempt(True, adaptive_sum, future.step, effort.tolerance, floor)
+        return values, spans
+
+    @property
+    def _may_be_a_bell(self) -> bool:
+        is_free = self.now.actions is None and not isinstance(self.loss, ChoiceLoss)
+        return is_free and isinstance(self.now.belief, Continuous)
 
     def _saving(self, posteriors: Any, members: Array) -> Array:
         loss = self.loss[members] if self.loss.batch_shape else self.loss
-        staying = expected_loss(posteriors, loss, np.ravel(self.now.action)[members])
+        action = np.ravel(self.now.action)[members]
+        if self.now.actions is None:
+            return np.asarray(loss.excess(posteriors, action))
+        staying = expected_loss(posteriors, loss, action)
         return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
 
 
@@ -174,13 +212,14 @@ def _is_large(belief: Univariate) -> bool:
     return many or lineup.is_tabulated(belief)
 
 
-def _summed(terms: Callable[[Array, Array], Array], counts: Array) -> Array:
-    """The total of each row's terms from 0 up to its count, a million at a time."""
+def _summed(terms: Callable[[Array, Array], Array], edges: Array) -> Array:
+    """The total of each row's terms at every whole number, a million at a time."""
+    counts = (edges[:, -1] - edges[:, 0]).astype(np.intp)
     starts, total = np.cumulative_sum(counts, include_initial=True), np.zeros(len(counts))
     for first in range(0, starts[-1], 2**20):
         place = np.arange(first, min(first + 2**20, starts[-1]))
         row = np.searchsorted(starts, place, side="right") - 1
-        total += np.bincount(row, terms(1.0 * (place - starts[row]), row), len(counts))
+        total += np.bincount(row, terms(edges[row, 0] + (place - starts[row]), row), len(counts))
     return total
 
 

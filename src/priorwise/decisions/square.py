@@ -26,6 +26,9 @@ class SquareLoss(Loss):
         mean, variance = belief.moments()
         return where(variance < np.inf, variance + np.square(action - mean), np.inf + 0 * action)
 
+    def excess(self, belief: Univariate, action: Any) -> Real:
+        return self.cost(action, belief.mean())
+
     def best(self, belief: Univariate) -> Best:
         mean, variance = belief.moments()
         require_finite(variance, "Use an absolute or a 0-1 loss.")

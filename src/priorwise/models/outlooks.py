@@ -25,23 +25,20 @@ from priorwise.beliefs.continuous import Continuous
 from priorwise.models.statistics import Moments, Sums, Tally
 from priorwise.numerics.arrays import Array, Real, last_axis
 from priorwise.numerics.batch import Batched
-from priorwise.numerics.inversion import solve_quantile
 from priorwise.numerics.lists import pick
 from priorwise.numerics.special import (
     LOG_SQRT_2PI,
     log_binomial,
     log_gamma_peak,
     log_poisson,
-    normal_levels,
 )
 from priorwise.numerics.summation import distinct, divided, lobatto, thinned
 
 SLOWEST = 1e-250  # the least hazard rate whose lifetimes can be held
 
 _SCORES = np.r_[-9, -7.5, -6, -5, np.linspace(-4, 4, 17), 5, 6, 7.5, 9]
-_LEVELS = normal_levels(_SCORES), normal_levels(-_SCORES)
 _FROM_END = 4.0 ** np.arange(21)
-_SPREAD_SCORES, _SPREAD_WEIGHTS = hermite_e.hermegauss(20)
+_FINE_RULE, _ROUGH_RULE = hermite_e.hermegauss(20), hermite_e.hermegauss(6)
 
 
 class Outlook(Batched, ABC):
@@ -56,7 +53,7 @@ class Outlook(Batched, ABC):
     """1 if outcomes are whole numbers."""
     smooth: ClassVar[bool] = True
     """Whether neighbouring outcomes are alike, so that not all need be visited."""
-    branches: ClassVar[int] = 1
+    branches: int = 1
     """How many posteriors one outcome leads to."""
 
     @abstractmethod
@@ -67,8 +64,8 @@ class Outlook(Batched, ABC):
     def after(self, outcome: Array) -> tuple[Any, Array]:
         """The posteriors after one outcome for each member, and its probability or density."""
 
-    def prepared(self) -> Self:
-        """The outlook, with whatever `after` needs worked out."""
+    def prepared(self, *, roughly: bool = False) -> Self:
+        """The outlook, with whatever `after` needs worked out; ``roughly`` will do for a search."""
         return self
 
     def future_mean(self) -> Univariate | None:
@@ -122,7 +119,7 @@ class ParameterOutlook(Outlook):
             parts = (part.broadcast_to((*shape, part.batch_shape[-1])) for part in belief.parts)
             return np.concatenate([self._knots(part) for part in parts], axis=1)
         if isinstance(belief, Continuous):
-            theta = belief._quantiles(*_LEVELS)
+            theta = belief._at_scores(_SCORES)
         else:
             likeliest = last_axis(pick(belief.values, belief.log_p.argmax(axis=-1)))
             theta = last_axis(np.where(belief.p > 1e-20, belief.values, likeliest))
@@ -236,15 +233,15 @@ class SpreadOutlook(Outlook):
 
     _fields: ClassVar = {"n": 0, "belief": 0, "growth": 1}
     growth: Array
-    branches = len(_SPREAD_SCORES)
+    growth_weights: Array
 
-    def prepared(self) -> Self:
+    def prepared(self, *, roughly: bool = False) -> Self:
         """The outlook, with the growth at Gauss nodes."""
+        scores, weights = _ROUGH_RULE if roughly else _FINE_RULE
         scatter = BetaPrime(np.where(self.n > 1, self.n - 1, 1) / 2, self.belief.shape + 0.5)
-        extra = scatter._quantiles(
-            scipy.special.ndtr(_SPREAD_SCORES), scipy.special.ndtr(-_SPREAD_SCORES)
-        )
-        return self._with(growth=1 + extra * last_axis(self.n > 1))
+        extra = scatter._quantiles(scipy.special.ndtr(scores), scipy.special.ndtr(-scores))
+        growth = 1 + extra * last_axis(self.n > 1)
+        return self._with(growth=growth, growth_weights=weights, branches=len(scores))
 
     def equivalent_size(self) -> Real:
         return self.belief.count
@@ -254,7 +251,7 @@ class SpreadOutlook(Outlook):
         return now._with(scale=now.scale * np.sqrt(self.n / (self.belief.count + self.n)))
 
     def edges(self) -> Array:
-        knots = solve_quantile(self.future_mean()[:, None].kernel, *_LEVELS)
+        knots = np.sign(_SCORES) * self.future_mean()[:, None].kernel.reach(_SCORES**2 / 2)[0]
         # A loss that grows as fast as the tail falls needs more of that tail.
         far = knots[:, -1:] * [1.5, 2, 3, 5]
         return np.asarray(np.c_[-far[:, ::-1], knots, far].clip(-300, 300))
@@ -267,7 +264,7 @@ class SpreadOutlook(Outlook):
             shape=now.shape + self.n / 2,
             scale=now.scale * np.cosh(outcome / 2) ** 2,
         )[:, None].broadcast_to(self.growth.shape)
-        p = np.outer(np.exp(mean.kernel.log_density(outcome) - LOG_SQRT_2PI), _SPREAD_WEIGHTS)
+        p = np.outer(np.exp(mean.kernel.log_density(outcome) - LOG_SQRT_2PI), self.growth_weights)
         return later._with(scale=later.scale * self.growth)["mean"].reshape(-1), p.ravel()
 
 

@@ -1,14 +1,17 @@
-"""Sums over a long run of whole numbers, and integrals, by one rule.
+"""Sums over a long run of whole numbers, and integrals, by the same rules.
 
 A bin runs from its low edge up to, but not including, its high one. ``step`` is 1 for a
 sum and 0 for an integral. The terms must be defined between the whole numbers too.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from priorwise.numerics.arrays import Array, Real
+from priorwise.numerics.lists import count_true, pick
 
 MAX_ROUNDS = 24
 MAX_BINS = 4000  # for each row
@@ -29,6 +32,22 @@ def lobatto(edges: Array, step: float) -> tuple[Array, Array]:
     nodes = np.stack([low, centre - reach, centre + reach, low + span], axis=-1)
     weights = np.stack([share, 1 - share, 1 - share, share], axis=-1) * (width[..., None] / 2)
     return nodes.reshape(*edges.shape[:-1], -1), weights.reshape(*edges.shape[:-1], -1)
+
+
+@functools.cache
+def octave_rule(start: int, octaves: int, count: int) -> tuple[Array, Array]:
+    """Whole nodes and their weights, for a sum from ``start`` on of terms that fall smoothly.
+
+    Each octave has ``count`` nodes, and is exact for polynomials of a lower degree.
+    """
+    width = start * 2.0 ** np.arange(octaves)[:, None]
+    offsets = np.rint((width - 1) * (chebyshev.chebpts2(count) + 1) / 2)
+    # Gram's polynomials, of which all but the first sum to 0 over an octave.
+    x, gram = (2 * offsets + 1) / width - 1, [np.zeros(offsets.shape), np.ones(offsets.shape)]
+    for j in range(count - 1):
+        gram.append(x * gram[-1] - j * j * (1 - (j / width) ** 2) / (4 * j * j - 1) * gram[-2])
+    weights = width * np.linalg.inv(np.stack(gram[1:], axis=1))[..., 0]
+    return (width + offsets).ravel(), weights.ravel()
 
 
 def divided(edges: Array, parts: int, step: float) -> Array:
@@ -70,6 +89,28 @@ def adaptive_sum(
     else:
         total += np.bincount(row, parts.sum(axis=1), count)
     return total
+
+
+def bell_sum(
+    terms: Callable[[Array, Array], Array], edges: Array, step: float, count: int, relative: float
+) -> Array:
+    """`adaptive_sum` at a tenth of the cost, for terms that make one smooth bell; otherwise NaN.
+
+    This is the trapezoid rule on a sinh scale. It holds if the terms die away at both ends, and
+    if their quickest ripples, which it cannot tell from faster ones, are as small as ``relative``.
+    """
+    bins = count_true(edges < edges[:, -1:])
+    lower, middle, upper = (pick(edges, bins * quarter // 4)[:, None] for quarter in (1, 2, 3))
+    scale = np.maximum((upper - lower) / 2, step)
+    first, last = edges[:, :1], edges[:, -1:] - step
+    start, end = np.arcsinh((first - middle) / scale), np.arcsinh((last - middle) / scale)
+    places = start + (end - start) * np.linspace(0, 1, count)
+    nodes = (middle + scale * np.sinh(places)).clip(first, last)
+    found = terms(nodes.ravel(), np.arange(len(edges)).repeat(count)).reshape(nodes.shape)
+    found *= np.cosh(places) * (scale * (end - start) / (count - 1))
+    total = found.sum(axis=1)
+    doubt = abs(np.fft.rfft(found)[:, -2:]).sum(axis=1) + 100 * abs(found[:, [0, -1]]).sum(axis=1)
+    return np.where(doubt < relative * total, total, np.nan)
 
 
 def thinned(knots: Array) -> Array:
