@@ -237,6 +237,13 @@ class Univariate(Belief):
         """``questions(belief)``, with the belief in the form that suits many expectations."""
         return questions(self.held())
 
+    def abridging(self, questions: Callable[["Univariate", "Univariate"], Any]) -> Any:
+        """``questions`` of two short lists that stand for a heavy tail, or None if there is none.
+
+        An expectation on which the lists agree is the belief's own.
+        """
+        return None
+
     def landmarks(self) -> Array:
         """Sorted points, on the last axis, that resolve every hump of the belief."""
         return np.asarray(self._apply("_landmarks", weight=64))

@@ -1,10 +1,13 @@
 """A mixture of beta negative binomials, answered from the list of its first counts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
+from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.lattice import Lattice
 from priorwise.beliefs.mixture import CountMixture
 from priorwise.numerics.arrays import (
@@ -12,6 +15,7 @@ from priorwise.numerics.arrays import (
     Array,
     Flags,
     Real,
+    all_of,
     amend,
     any_of,
     last_axis,
@@ -21,9 +25,11 @@ from priorwise.numerics.arrays import (
 from priorwise.numerics.blocks import by_length
 from priorwise.numerics.kernels import normal_quantile
 from priorwise.numerics.lists import log_sum_exp, pick
+from priorwise.numerics.summation import octave_rule
 
 SUMMED_COUNTS = 16_384  # beyond this, integrals are cheaper than the sum
 FADED_NATS = 30
+HEAD_DEVIATIONS, TAIL_OCTAVES, TAIL_NODES = 8, 20, (11, 9)
 SMALLEST_REST = 1e-5  # an upper tail below this loses digits as 1 − the sum
 
 
@@ -61,6 +67,25 @@ class CountBlend(CountMixture):
         return np.asarray(
             pick(masses if masses.ndim == 1 else masses[:, None], counts.astype(np.intp))
         )
+
+    def abridging(self, questions: Callable[[Univariate, Univariate], Any]) -> Any:
+        mean, variance = self.moments()
+        head = 2 ** np.ceil(np.log2(np.maximum(mean + HEAD_DEVIATIONS * np.sqrt(variance), 64)))
+        if not all_of(head <= SUMMED_COUNTS):
+            return None
+
+        def block(belief: CountBlend, head: Real) -> Any:
+            start = int(np.max(head, initial=64))
+            first = belief._masses(start)
+
+            def with_tail(nodes: int) -> Discrete:
+                counts, weights = octave_rule(start, TAIL_OCTAVES, nodes)
+                masses = np.concatenate([first, belief._wide().pmf(counts) * weights], axis=-1)
+                return Discrete.from_weights(np.r_[:start, counts], masses)
+
+            return questions(*map(with_tail, TAIL_NODES))
+
+        return by_length(block, head, self, head, cells=1, threads=False)
 
     def _cumulant(self, t: Real) -> Real:
         mean = self.mean()

@@ -10,7 +10,7 @@ from priorwise.beliefs import Discrete, Univariate
 from priorwise.beliefs.atoms import MAX_LANDMARKS, Atoms
 from priorwise.decisions.loss import Best, Loss, require_finite
 from priorwise.errors import InputError
-from priorwise.numerics.arrays import Array, Real, amend, last_axis, plain, where
+from priorwise.numerics.arrays import Array, Real, amend, amend_all, last_axis, plain, where
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import first_place, require_answer
 from priorwise.numerics.lists import pick, weighted_sum
@@ -23,6 +23,7 @@ _SCORES = np.linspace(-5.4, 5.4, 55)
 _LEVELS = normal_levels(_SCORES)
 _CELLS, _NEIGHBOURS = 300, 12
 _DOUBT = 0.02  # how far a sketch may err, as a share of the rise around the best action
+_AGREEMENT = 1e-7
 _MULTIPLES = np.r_[0, 0.1, 0.25, 0.5, 0.75, 1.5, 2, 4, 10, -1]
 
 
@@ -92,14 +93,25 @@ class CustomLoss(Loss):
         )
 
     def best(self, belief: Univariate) -> Best:
-        def block(belief: Univariate) -> Any:
+        def in_full(belief: Univariate) -> Any:
             return belief.expecting(self._search)
+
+        def block(belief: Univariate) -> Any:
+            if (found := belief.abridging(self._checked_search)) is None:
+                return in_full(belief)
+            return amend_all(found[1:], found[0], in_full, belief)
 
         cells = _CELLS + belief._cells
         action, least, tied, bounded = blockwise(block, belief, cells=cells, threads=False)
         require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
         require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
         return Best(action, least, tied)
+
+    def _checked_search(self, belief: Univariate, check: Univariate) -> tuple[Real, ...]:
+        """Whether the ``check`` casts doubt on a search, and what that search found."""
+        action, least, *rest = self._search(belief)
+        again = check.expect(lambda truth, a: self.cost(a, truth), action)
+        return np.logical_not(abs(again - least) <= _AGREEMENT * abs(least)), action, least, *rest
 
     def _search(self, belief: Univariate) -> tuple[Real, ...]:
         def objective(action: Array, belief: Univariate, tolerance: float = 1e-11) -> Real:

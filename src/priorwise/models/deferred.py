@@ -81,6 +81,9 @@ class DeferredGrid(Deferred, Continuous):
     def held(self) -> Grid:
         return self._table()[0]
 
+    def expecting(self, questions: Callable[[Univariate], Any]) -> Any:
+        return self.held().expecting(questions)
+
     def _log_fit(self) -> Real:
         return self._table()[1]
 

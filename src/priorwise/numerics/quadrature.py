@@ -51,17 +51,19 @@ def integrate(
     edges: Array,
     tolerance: float,
     nodes: int = NODES,
+    others: Real = 0.0,
 ) -> Array:
     """The integral of each row, between the first and last of its sorted ``edges``.
 
     ``integrand(x, row, panel)`` gets the nodes of many panels, one a line, with the row
     and the starting panel that each came from. Panels are halved until each errs by
     less than ``tolerance`` of the row's ∫|f|, which finds kinks and jumps unaided.
+    Where a row is part of a larger integral, ``others`` is the ∫|f| of the rest.
     """
     count, (places, rule) = len(edges), clenshaw_curtis(nodes)
     row, panel = np.nonzero(edges[:, 1:] > edges[:, :-1])
     start, width = edges[row, panel], np.diff(edges)[row, panel]
-    total, size = np.zeros(count), np.zeros(count)
+    total, size = np.zeros(count), np.zeros(count) + others
     for halvings in range(MAX_HALVINGS + 1):
         values = integrand(start[:, None] + width[:, None] * places, row, panel)
         area, *trailing = np.einsum("pn,nk->kp", values, rule) * width
