@@ -74,6 +74,8 @@ def python(*arguments):
 def disagreement(column, ours, theirs):
     """The gap between our ``column`` and the peer's last, as a share of the largest value."""
     other = theirs.to_series(-1).to_numpy()
+    if "method" in ours.columns and not theirs["group"].is_duplicated().any():
+        ours = ours.filter(method="bayes")
     mine = ours[column].to_numpy()[: len(other)]
     return np.nanmax(abs(mine - other)) / max(np.nanmax(abs(other)), 1e-300)
 

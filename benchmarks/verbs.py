@@ -114,6 +114,7 @@ def decisions():
     for model, rows, flags, on in [
         ("5 categories", partial(labelled, tuple("abcde")), {}, {}),
         ("ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, {}),
+        ("hierarchical prior", varied_rates, BINOMIAL | {"prior": "learn"}, {}),
         ("draws", draws, {"draws": True}, {}),
         ("overdispersed counts", demand, {"model": "count"}, {"on": "next"}),
     ]:
@@ -142,7 +143,7 @@ def races():
             for contest in contests(Path(name)):
                 yield from contest.races(most, Path(name))
             for contest, is_spelled in decisions():
-                teaches_nothing = most == 1 and "ml prior" in contest.name
+                teaches_nothing = most == 1 and "prior" in contest.name
                 if not teaches_nothing and (is_spelled or most <= 1000):
                     groups = min(most, MOST_WITH_DRAWS) if "draws" in contest.name else most
                     yield from contest.races(groups, Path(name) if is_spelled else None)

@@ -334,6 +334,10 @@ class TwoBetas(Smooth):
     def log_mgf(self, t):
         return np.log(self.mixed(lambda part: np.exp(part.log_mgf(t))))
 
+    def draws(self, rng, size):
+        first = rng.random(size) < self.w
+        return rng.beta(np.where(first, self.a, self.c), np.where(first, self.b, self.d))
+
 
 class Counts(Law):
     """A law of `scipy.stats` with one hump."""

@@ -53,10 +53,10 @@ def of_categories(rows):
     return groups, laws.Beta(np.ravel(counts + 1), np.ravel(counts.sum(1)[:, None] + 4 - counts))
 
 
-def of_ml_prior(rows):
+def of_ml_prior(rows, by=("group",)):
     from benchmarks.peers.pooling import by_lbfgs
 
-    groups, (k, n) = totals(rows, Y.sum(), SIZE.sum())
+    groups, (k, n) = totals(rows, Y.sum(), SIZE.sum(), by=by)
     a, b = by_lbfgs(k, n)
     return groups, laws.Beta(k + a, n - k + b)
 
@@ -68,25 +68,35 @@ def of_draws(rows):
     return table.select("group"), laws.Draws(draws)
 
 
-def of_next_count(rows):
-    """The same model, with the size summed over 60 points and the demand listed up to 400."""
-    from scipy import stats
-
+def over_sizes(rows):
+    """The `count` model, with the size summed over 60 points: its weights and Beta shapes."""
     spread = np.geomspace(0.01, 12, 60)[:, None]
-    size, demand, masses = spread**-2, np.arange(400.0), []
-    table = rows.lazy().group_by("group").agg(Y).sort("group").collect()
+    size, found = spread**-2, []
+    by = [name for name in ("group", "arm") if name in rows.collect_schema()]
+    table = rows.lazy().group_by(by).agg(Y).sort(by).collect()
     for counts in map(np.asarray, table["y"]):
         a, b = len(counts) * size + 2.5, counts.sum() + 0.5
         rises = (special.gammaln(counts + size) - special.gammaln(size)).sum(axis=1, keepdims=True)
         weights = special.softmax(rises + special.betaln(a, b) + np.log(spread) - spread)
-        masses.append((weights * np.exp(stats.betanbinom._logpmf(demand, size, a, b))).sum(axis=0))
-    return table.select("group"), laws.Listed(demand, np.array(masses))
+        found.append((weights, size, a, b))
+    return table.select(by), found
 
 
-# The way to each belief, a threshold and a tolerance.
+def of_next_count(rows):
+    """The demand is listed up to 400."""
+    from scipy import stats
+
+    (groups, found), demand = over_sizes(rows), np.arange(400.0)
+    masses = [w[:, 0] @ np.exp(stats.betanbinom._logpmf(demand, *shapes)) for w, *shapes in found]
+    return groups, laws.Listed(demand, np.array(masses))
+
+
+# The way to each belief, a threshold and a tolerance. The peer of a hierarchical prior is spared
+# the integral, and takes the likeliest prior.
 BELIEFS = {
     "5 categories": (of_categories, 0.2, 0.05),
     "ml prior": (of_ml_prior, 0.1, 0.002),
+    "hierarchical prior": (of_ml_prior, 0.1, 0.002),
     "draws": (of_draws, 30, 3),
     "overdispersed counts": (of_next_count, 10, 1),
 }
@@ -187,13 +197,18 @@ def predict_spend(rows):
     return beside(groups, *np.transpose(answers, (1, 2, 0)))
 
 
+def standings(draws):
+    best = draws.max(axis=0)
+    return (best - draws).mean(axis=1), (draws == best).mean(axis=1)
+
+
 def compare_by_draws(rows, model):
-    groups, law = belief(rows, model, by=("group", "arm"))
-    rng, found = np.random.default_rng(0), []
-    for values in zip(*(values.reshape(-1, 2, 1) for values in law.values), strict=True):
-        draws = type(law)(*values).draws(rng, (2, DRAWS))
-        best = draws.max(axis=0)
-        found.append([(best - draws).mean(axis=1), (draws == best).mean(axis=1)])
+    by = ("group", "arm")
+    groups, law = belief(rows, model, by) if model in MODELS else BELIEFS[model][0](rows, by)
+    rng, pairs = np.random.default_rng(0), (values.reshape(-1, 2, 1) for values in law.values)
+    found = [
+        standings(type(law)(*pair).draws(rng, (2, DRAWS))) for pair in zip(*pairs, strict=True)
+    ]
     return beside(groups, *summary(law), *np.transpose(found, (1, 0, 2)))
 
 
@@ -202,9 +217,8 @@ def lift_by_draws(rows):
     rng, found = np.random.default_rng(0), []
     for a, b in zip(law.a.reshape(-1, 2, 1), law.b.reshape(-1, 2, 1), strict=True):
         draws = rng.beta(a, b, (2, DRAWS))
-        best, lifts = draws.max(axis=0), np.quantile(draws[1] / draws[0] - 1, LEVELS)
-        chances = (best - draws).mean(axis=1), (draws == best).mean(axis=1)
-        found.append([*chances, *([np.nan, lift] for lift in lifts)])
+        lifts = np.quantile(draws[1] / draws[0] - 1, LEVELS)
+        found.append([*standings(draws), *([np.nan, lift] for lift in lifts)])
     return beside(groups, *summary(law), *np.transpose(found, (1, 0, 2)))
 
 

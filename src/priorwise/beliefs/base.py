@@ -246,7 +246,7 @@ class Univariate(Belief):
 
     def landmarks(self) -> Array:
         """Sorted points, on the last axis, that resolve every hump of the belief."""
-        return np.asarray(self._apply("_landmarks", weight=64))
+        return np.asarray(self._apply("_landmarks", weight=1 + 64 / self._cells))
 
     # A family's formulas.
 

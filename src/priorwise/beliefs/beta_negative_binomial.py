@@ -20,7 +20,9 @@ from priorwise.numerics.arrays import (
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import SHAPE, numbers
 from priorwise.numerics.kernels import LogitBeta
+from priorwise.numerics.lists import exp_or_zero
 from priorwise.numerics.race import chance_below
+from priorwise.numerics.rising import log_rise
 from priorwise.numerics.special import log_beta_occam, log_binomial
 
 
@@ -69,6 +71,13 @@ class BetaNegativeBinomial(Lattice):
         np.log(logs, out=logs)
         logs[..., 0] = self._log_mass(0.0)
         return np.asarray(np.exp(np.cumsum(logs, axis=-1, out=logs), out=logs))
+
+    def _far_masses(self, counts: Array) -> Array:
+        """The probabilities of any list of counts, on a new last axis, to about count × 1e-15."""
+        size, a, b = (last_axis(v) for v in (self.size, self.a, self.b))
+        logs = log_rise(size, counts) - log_rise(size + a + b, counts)
+        logs += log_rise(b, counts) - log_rise(1.0, counts)
+        return exp_or_zero(logs + last_axis(self._log_mass(0.0)))
 
     def _count_tail(self, k: Real, upper: Flags) -> Real:
         return blockwise(_tail_by_integral, self, k, upper, cells=200)

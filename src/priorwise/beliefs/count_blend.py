@@ -22,7 +22,7 @@ from priorwise.numerics.arrays import (
     rows_of,
     where,
 )
-from priorwise.numerics.blocks import by_length
+from priorwise.numerics.blocks import blockwise, by_length
 from priorwise.numerics.kernels import normal_quantile
 from priorwise.numerics.lists import log_sum_exp, pick
 from priorwise.numerics.summation import octave_rule
@@ -43,10 +43,14 @@ class CountBlend(CountMixture):
         assert isinstance(family, BetaNegativeBinomial)
         return family
 
+    def _mixed(self, masses: Array) -> Array:
+        return np.asarray(np.einsum("...n,...nk->...k", self.weights, masses))
+
     def _masses(self, length: int) -> Array:
-        return np.asarray(
-            np.einsum("...n,...nk->...k", self.weights, self._family()._masses(length))
-        )
+        return self._mixed(self._family()._masses(length))
+
+    def _far_masses(self, counts: Array) -> Array:
+        return self._mixed(self._family()._far_masses(counts))
 
     def _from_list(self, top: Real, question: Callable[..., Array], *args: Real) -> list[Real]:
         """Put a question to the probabilities of 0 to ``top``; NaN where they are too many."""
@@ -80,7 +84,8 @@ class CountBlend(CountMixture):
 
             def with_tail(nodes: int) -> Discrete:
                 counts, weights = octave_rule(start, TAIL_OCTAVES, nodes)
-                masses = np.concatenate([first, belief._wide().pmf(counts) * weights], axis=-1)
+                far = blockwise(lambda b: b._far_masses(counts), belief, cells=10 * len(counts))
+                masses = np.concatenate([first, far * weights], axis=-1)
                 return Discrete.from_weights(np.r_[:start, counts], masses)
 
             return questions(*map(with_tail, TAIL_NODES))

@@ -164,7 +164,7 @@ class Grid(CostlyMoments, Continuous):
     def _landmarks(self) -> Array:
         even = self.points[..., :: max(self.points.shape[-1] // 64, 1)]
         even = np.broadcast_to(even, (*self.batch_shape, even.shape[-1]))
-        marks = [super()._landmarks(), even, last_axis(self._summit()[0])]
+        marks = [Continuous._landmarks(self.in_place()), even, last_axis(self._summit()[0])]
         return np.sort(np.concatenate(marks, axis=-1))
 
     def _cumulant(self, t: Real) -> Real:
@@ -231,4 +231,4 @@ class _InPlace(Grid):
         return panels, rows[self.row]
 
     def _landmarks(self) -> Array:
-        return np.asarray(self.whole._remember("landmarks", self.whole.landmarks)[self.row])
+        return np.asarray(self.whole._remember("landmarks", self.whole._landmarks)[self.row])

@@ -15,7 +15,6 @@ from priorwise.numerics.arrays import (
     Array,
     Flags,
     Real,
-    all_of,
     amend,
     amend_all,
     any_of,
@@ -126,11 +125,9 @@ class Lattice(Massed):
     def _both_tails(self, centre: Real, radius: Real) -> Real:
         return self._tail(np.ceil(centre - radius) - 1, False) + self._tail(centre + radius, True)
 
-    def _listed(
-        self, tail: float, question: Callable[..., Any], *args: Real, threads: bool = True
-    ) -> Any:
+    def _listed(self, tail: float, question: Callable[..., Any], *args: Real) -> Any:
         """Put a question to the list of all counts but those in the two far tails."""
-        return self._between(self.icdf(tail), self.iccdf(tail), question, *args, threads=threads)
+        return self._between(self.icdf(tail), self.iccdf(tail), question, *args)
 
     def _between(
         self, low: Real, high: Real, question: Callable[..., Any], *args: Real, threads: bool = True
@@ -166,12 +163,16 @@ class Lattice(Massed):
         """A range with a margin on each side, and one more count to stand for the rest."""
         return np.maximum(low - margin - 1, 0), np.minimum(high + margin + 1, self.support()[1])
 
-    def _far_tail(self) -> float:
-        """The least mass that can be left out of a list of manageable length."""
-        return next(
-            (tail for tail in (1e-20, 1e-14) if all_of(self.iccdf(tail) - self.icdf(tail) < 1e5)),
-            1e-11,
-        )
+    def _far_ends(self) -> tuple[Real, Real]:
+        """The ends of a list of manageable length that leaves out as little as it can."""
+
+        def ends(belief: Lattice, tail: float) -> tuple[Real, Real]:
+            return belief.icdf(tail), belief.iccdf(tail)
+
+        low, high = ends(self, 1e-20)
+        for tail in (1e-14, 1e-11):
+            low, high = amend_all((low, high), high - low >= 1e5, ends, self, tail)
+        return low, high
 
     def _summit(self) -> tuple[Real, Flags]:
         mode, tied = self._between(*self._widened(*self._core(), 0), Discrete._summit)
@@ -229,11 +230,11 @@ class Lattice(Massed):
         def question(listed: Discrete, *args: Real) -> Real:
             return listed._expect(function, args, tolerance)
 
-        tail = self._remember("far tail", self._far_tail)
-        return self._listed(tail, question, *args, threads=False)
+        low, high = self._remember("far ends", self._far_ends)
+        return self._between(low, high, question, *args, threads=False)
 
     def expecting(self, questions: Callable[[Any], Any]) -> Any:
-        return self._listed(self._far_tail(), questions, threads=False)
+        return self._between(*self._far_ends(), questions, threads=False)
 
     def to_scipy(self) -> Any:
         return scipy_family(self, "rv_discrete", 0, _pmf=self.pmf)

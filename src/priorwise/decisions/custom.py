@@ -16,12 +16,13 @@ from priorwise.numerics.checks import first_place, require_answer
 from priorwise.numerics.lists import pick, weighted_sum
 from priorwise.numerics.minima import global_minimum
 from priorwise.numerics.special import normal_levels
+from priorwise.numerics.summation import distinct
 
 _NEAR = np.linspace(-0.5, 1.5, 65)
 _FAR = 2.0 ** np.r_[1:8, 8:41:4]
 _SCORES = np.linspace(-5.4, 5.4, 55)
 _LEVELS = normal_levels(_SCORES)
-_CELLS, _NEIGHBOURS = 300, 12
+_CELLS, _NEIGHBOURS = 120, 12
 _DOUBT = 0.02  # how far a sketch may err, as a share of the rise around the best action
 _AGREEMENT = 1e-7
 _MULTIPLES = np.r_[0, 0.1, 0.25, 0.5, 0.75, 1.5, 2, 4, 10, -1]
@@ -94,14 +95,14 @@ class CustomLoss(Loss):
 
     def best(self, belief: Univariate) -> Best:
         def in_full(belief: Univariate) -> Any:
-            return belief.expecting(self._search)
+            return belief.expecting(partial(_in_blocks, self._search))
 
         def block(belief: Univariate) -> Any:
-            if (found := belief.abridging(self._checked_search)) is None:
+            if (found := belief.abridging(partial(_in_blocks, self._checked_search))) is None:
                 return in_full(belief)
             return amend_all(found[1:], found[0], in_full, belief)
 
-        cells = _CELLS + belief._cells
+        cells = 4 + belief._cells / 3
         action, least, tied, bounded = blockwise(block, belief, cells=cells, threads=False)
         require_finite(least, "Use a loss that grows more slowly, and is defined at every value.")
         require_answer(bounded, "the expected loss falls without end. List the allowed `actions`.")
@@ -134,6 +135,10 @@ class CustomLoss(Loss):
         if isinstance(belief, Atoms) and belief.values.shape[-1] > MAX_LANDMARKS:
             action, least, tied = _best_neighbour(Best(action, least, tied), objective, belief)
         return action, least, tied, (inside | tied) & (least > -np.inf)
+
+
+def _in_blocks(search: Callable[..., Any], *beliefs: Univariate) -> Any:
+    return blockwise(search, *beliefs, cells=_CELLS, threads=False)
 
 
 def _best_neighbour(found: Best, objective: Callable[..., Real], belief: Atoms) -> Best:
@@ -169,7 +174,7 @@ def _candidates(belief: Univariate) -> Array:
     median = last_axis(belief.median())
     width = np.where(high > low, high - low, np.maximum(abs(median), 1.0))
     groups = [
-        belief.landmarks(),
+        distinct(np.atleast_2d(belief.landmarks())).reshape(*belief.batch_shape, -1),
         low + width * _NEAR,
         low - width * _FAR,
         high + width * _FAR,
