@@ -231,7 +231,8 @@ class Univariate(Belief):
         """``questions(belief)``, so asked that they share any costly preparation."""
         if not self.is_deferred:
             return questions(self)
-        return tuple(once_each(lambda block: questions(block.held()), self, cells=self._cells))
+        found = once_each(lambda block: block.held().together(questions), self, cells=self._cells)
+        return tuple(found)
 
     def expecting(self, questions: Callable[["Univariate"], Any]) -> Any:
         """``questions(belief)``, with the belief in the form that suits many expectations."""

@@ -7,12 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.discrete import Discrete
-from priorwise.beliefs.lattice import MAX_LISTED, Lattice
-from priorwise.numerics.arrays import Flags, Real, Shape, all_of, amend, branch, last_axis, where
+from priorwise.beliefs.lattice import MAX_LISTED, Lattice, short_length
+from priorwise.numerics.arrays import (
+    Array,
+    Flags,
+    Real,
+    Shape,
+    all_of,
+    amend,
+    branch,
+    last_axis,
+    where,
+)
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import SHAPE, numbers, require, whole_numbers
 from priorwise.numerics.kernels import LogitBeta
-from priorwise.numerics.lists import running_sum
+from priorwise.numerics.lists import first_axis, first_to_last, normalised, running_sum
 from priorwise.numerics.race import chance_below
 from priorwise.numerics.special import log_beta_occam, log_binomial
 
@@ -76,17 +86,29 @@ class BetaBinomial(Lattice):
     def _lean(self, k: Real) -> Real:
         return (self.trials - k) * (self.a + k) / (self.a + self.b)
 
+    def _short_length(self) -> int:
+        return short_length(self.trials)
+
+    def _log_ratios(self, length: int) -> Array:
+        """Each of the first counts' log probability over that of 0, on a new last axis."""
+        n, a, b, k = self.trials, self.a, self.b, np.arange(length - 1.0)
+        if length != self._short_length():
+            n, a, b = map(last_axis, (n, a, b))
+            return running_sum(np.log(_ratio(n, a, b, k)))
+        ratios = _ratio(length - 1, a, b, first_axis(k, self.batch_shape))
+        return running_sum(first_to_last(np.log(ratios)))
+
+    def _masses(self, length: int) -> Array:
+        if length != self._short_length():
+            return super()._masses(length)
+        return normalised(self._log_ratios(length))[1]
+
     def _whole_list(self, question: Callable[..., Any], *args: Real) -> Any:
-        """Put a question to the list of every count, built from their ratios."""
+        """Put a question to the list of every count."""
 
         def block(belief: BetaBinomial, *args: Real) -> Any:
-            n, a, b = (last_axis(v) for v in (belief.trials, belief.a, belief.b))
-            counts = np.arange(n.max(initial=0) + 1)
-            k = counts[:-1]
-            left = np.maximum(n - k, 0)
-            ratios = left * (a + k) / ((k + 1) * (np.maximum(left - 1, 0) + b))
-            logs = running_sum(np.log(ratios))
-            return question(Discrete.from_logs(counts, logs), *args)
+            counts = np.arange(np.max(belief.trials, initial=0) + 1)
+            return question(Discrete.from_logs(counts, belief._log_ratios(len(counts))), *args)
 
         cells = (np.max(self.trials, initial=0) + 1) / 2 if self.batch_shape else 1
         return blockwise(block, self, *args, cells=cells)
@@ -153,6 +175,12 @@ class BetaBinomial(Lattice):
         from scipy import stats
 
         return stats.betabinom(np.int64(self.trials), self.a, self.b)
+
+
+def _ratio(n: Real, a: Real, b: Real, k: Array) -> Real:
+    """P(k + 1)/P(k)."""
+    left = np.maximum(n - k, 0)
+    return left * (a + k) / ((k + 1) * (np.maximum(left - 1, 0) + b))
 
 
 def _tail_by_integral(belief: BetaBinomial, k: Real, upper: Flags) -> Real:

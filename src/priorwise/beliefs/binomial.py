@@ -3,14 +3,16 @@
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.discrete import Discrete
-from priorwise.beliefs.lattice import Lattice
-from priorwise.numerics.arrays import Flags, Real, Shape
+from priorwise.beliefs.lattice import Lattice, short_length
+from priorwise.numerics.arrays import Array, Flags, Real, Shape
 from priorwise.numerics.checks import PROBABILITY, numbers, whole_numbers
 from priorwise.numerics.kernels import beta_tail
-from priorwise.numerics.special import log_binomial
+from priorwise.numerics.lists import exp_or_zero, first_axis, first_to_last
+from priorwise.numerics.special import log_binomial, times_log
 
 
 class Binomial(Lattice):
@@ -42,6 +44,17 @@ class Binomial(Lattice):
 
     def _log_mass(self, k: Real) -> Real:
         return log_binomial(k, self.trials - k, self.p, 1 - self.p)
+
+    def _short_length(self) -> int:
+        return short_length(self.trials)
+
+    def _masses(self, length: int) -> Array:
+        if length != self._short_length():
+            return super()._masses(length)
+        hits = first_axis(np.arange(float(length)), self.batch_shape)
+        logs = times_log(hits, np.log(self.p)) + times_log(hits[::-1], np.log1p(-self.p))
+        logs += np.log(scipy.special.binom(length - 1, hits))
+        return first_to_last(exp_or_zero(logs))
 
     def _count_tail(self, k: Real, upper: Flags) -> Real:
         return beta_tail(k + 1, self.trials - k, self.p, 1 - self.p, np.logical_not(upper))

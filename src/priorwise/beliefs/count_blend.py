@@ -9,7 +9,7 @@ from priorwise.beliefs.base import Univariate
 from priorwise.beliefs.beta_negative_binomial import BetaNegativeBinomial
 from priorwise.beliefs.discrete import Discrete
 from priorwise.beliefs.lattice import Lattice
-from priorwise.beliefs.mixture import CountMixture
+from priorwise.beliefs.mixture import CountMixture, weighed_lists
 from priorwise.numerics.arrays import (
     TIE,
     Array,
@@ -43,14 +43,8 @@ class CountBlend(CountMixture):
         assert isinstance(family, BetaNegativeBinomial)
         return family
 
-    def _mixed(self, masses: Array) -> Array:
-        return np.asarray(np.einsum("...n,...nk->...k", self.weights, masses))
-
-    def _masses(self, length: int) -> Array:
-        return self._mixed(self._family()._masses(length))
-
     def _far_masses(self, counts: Array) -> Array:
-        return self._mixed(self._family()._far_masses(counts))
+        return weighed_lists(self.weights, self._family()._far_masses(counts))
 
     def _from_list(self, top: Real, question: Callable[..., Array], *args: Real) -> list[Real]:
         """Put a question to the probabilities of 0 to ``top``; NaN where they are too many."""

@@ -152,8 +152,11 @@ class Grid(CostlyMoments, Continuous):
         return where(smooth & ~corner, vertex, b), rivals
 
     def in_place(self) -> "Grid":
-        """A list of grids in the form that suits many questions about some of them."""
-        return _InPlace._of(row=np.arange(len(self)), whole=self) if self.batch_shape else self
+        """A batch in the form that suits many questions, or many about some members."""
+        if not (shape := self.batch_shape):
+            return self
+        whole = self if len(shape) == 1 else self.reshape(-1)
+        return _InPlace._of(row=np.arange(len(whole)).reshape(shape), whole=whole)
 
     def _search(self, *args: Any, **options: Any) -> tuple[Real, Flags]:
         return Continuous._search(self.in_place(), *args, **options)
@@ -220,8 +223,15 @@ class _InPlace(Grid):
     row: Array
     whole: Grid
 
+    def in_place(self) -> Grid:
+        return self
+
     def support(self) -> tuple[Real, Real]:
         return self._side(False).ends()
+
+    def _moments(self) -> tuple[Real, Real]:
+        mean, variance = self.whole.moments()
+        return mean[self.row], variance[self.row]
 
     def _side(self, upper: bool) -> Side:
         return self.whole._side(upper)._replace(rows=self.row)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.beliefs.base import Massed
+from priorwise.beliefs.base import Massed, Univariate
 from priorwise.beliefs.continuous import scipy_family
 from priorwise.beliefs.discrete import Discrete
 from priorwise.errors import InputError
@@ -15,19 +15,23 @@ from priorwise.numerics.arrays import (
     Array,
     Flags,
     Real,
+    all_of,
     amend,
     amend_all,
     any_of,
     last_axis,
+    quiet,
     shape_of,
     where,
 )
 from priorwise.numerics.blocks import by_length
 from priorwise.numerics.kernels import normal_quantile
+from priorwise.numerics.repeats import once_each
 from priorwise.numerics.roots import iterate
 
 MAX_LISTED = 20_000_000
 WALKED_STEPS = 3
+SHORT_LIST = 128
 
 
 class Lattice(Massed):
@@ -53,6 +57,27 @@ class Lattice(Massed):
     def _skewness(self) -> Real:
         """Only for a quantile's first guess."""
         return 0.0
+
+    def _short_length(self) -> int:
+        """How many counts there are, if each member has the same few and `_masses` lists them."""
+        return 0
+
+    def _masses(self, length: int) -> Array:
+        """The probabilities of the first counts, on a new last axis."""
+        return np.asarray(self._wide().pmf(np.arange(float(length))))
+
+    def _as_list(self, length: int) -> Discrete:
+        return Discrete.labelled(np.arange(float(length)), self._masses(length))
+
+    @quiet
+    def together(self, questions: Callable[[Univariate], tuple[Real, ...]]) -> tuple[Real, ...]:
+        if self.is_deferred or not (length := self._short_length()):
+            return super().together(questions)
+
+        def block(belief: Lattice) -> tuple[Real, ...]:
+            return questions(belief._as_list(length))
+
+        return tuple(once_each(block, self, cells=length / 3))
 
     def _logpmf(self, x: Real) -> Real:
         possible = (x >= 0) & (x <= self.support()[1]) & (np.floor(x) == x) & (x < np.inf)
@@ -238,6 +263,12 @@ class Lattice(Massed):
 
     def to_scipy(self) -> Any:
         return scipy_family(self, "rv_discrete", 0, _pmf=self.pmf)
+
+
+def short_length(trials: Real) -> int:
+    """`Lattice._short_length` for the successes in so many trials."""
+    most = np.max(trials, initial=0)
+    return int(most) + 1 if most < SHORT_LIST and all_of(trials == most) else 0
 
 
 def _mass_of(belief: Lattice, k: Real) -> Real:

@@ -31,7 +31,7 @@ from priorwise.numerics.arrays import (
     shape_of,
     where,
 )
-from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.blocks import blockwise, thin_product
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.lists import (
     flatten_last_two,
@@ -344,6 +344,25 @@ class CountMixture(Mixture, Lattice):
     def _logpmf(self, x: Real) -> Real:
         return self._log_mass(x)
 
+    def _short_length(self) -> int:
+        lengths = {p._short_length() if isinstance(p, Lattice) else 0 for p in self.parts}
+        return lengths.pop() if len(lengths) == 1 else 0
+
+    def _masses(self, length: int) -> Array:
+        def block(mixture: Any) -> Any:
+            return sum(
+                weighed_lists(mixture.weights[..., columns], part._masses(length))
+                for part, columns in mixture._columns()
+            )
+
+        return np.asarray(blockwise(block, self, cells=self._cells * length / 8))
+
+    def _quantile(self, below: Real, above: Real) -> Real:
+        length = self._short_length()
+        if length and all_of((below > 0) & (above > 0)):
+            return self._as_list(length)._quantile(below, above)
+        return super()._quantile(below, above)
+
     def _count_tail(self, k: Real, upper: Flags) -> Real:
         return self._tail(k, upper)
 
@@ -355,6 +374,13 @@ class CountMixture(Mixture, Lattice):
     def _split(self, below: Real, above: Real) -> tuple[Real, Real, Flags]:
         k, excess, _ = self._locate(below, above)
         return k, self._spread_at(k, below, above), abs(excess) <= TIE * np.minimum(below, above)
+
+
+def weighed_lists(weights: Array, masses: Array) -> Array:
+    """The components' lists, which the members may share, as one for each member."""
+    if masses.ndim == weights.ndim == 2:
+        return thin_product(masses.T, weights.T).T
+    return np.asarray(np.einsum("...n,...nk->...k", weights, masses))
 
 
 def are_few(part: Univariate, batch: Shape) -> bool:

@@ -128,8 +128,7 @@ def tails_at(arms: Univariate, x: Array, row: Array, upper: bool) -> Array:
     """Tails at points with axes (node, panel, ...), where each panel is of one row of the batch."""
     if not isinstance(arms, Grid):
         return np.array(arms[row]._apply("_tail", x, upper))
-    flat = arms._remember("flat", lambda: arms.reshape(-1).in_place())
-    return np.array(flat.reshape(arms.batch_shape)[row]._tail(x, upper))
+    return np.array(arms._remember("in place", arms.in_place)[row]._tail(x, upper))
 
 
 def tolerance_for(arms: Univariate, exact: float) -> float:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from priorwise.beliefs import Beta, BetaPrime, Draws, Gamma, Normal, StudentT, Univariate
+from priorwise.beliefs import Beta, BetaPrime, Draws, Gamma, Grid, Normal, StudentT, Univariate
 from priorwise.beliefs.atoms import ROUNDING, Atoms
 from priorwise.beliefs.lattice import Lattice
 from priorwise.decisions import arms as lineup
@@ -18,7 +18,7 @@ from priorwise.errors import InputError
 from priorwise.numerics import fields
 from priorwise.numerics.arrays import Array, Flags
 from priorwise.numerics.blocks import blockwise
-from priorwise.numerics.listed_maximum import listed_losses, listed_wins
+from priorwise.numerics.listed_maximum import listed_losses, listed_wins, on_one_list
 from priorwise.numerics.maximum import TOLERANCE, adaptive_maximum, field_maximum
 from priorwise.numerics.repeats import distinct
 from priorwise.numerics.stieltjes import widened
@@ -29,7 +29,7 @@ Method: TypeAlias = Callable[[Any, Array, float], Outcome]
 
 LIGHT_TAIL = 4  # the power by which a tail must fall for a field to reach its end
 FIELD_CELLS = 3
-FEW_ARMS = 4  # experiments with more seldom repeat
+FEW_ARMS = 4  # experiments with more seldom repeat, and are not worth a loop over their arms
 
 _FIELDS: dict[type, Callable[..., fields.Field]] = {
     Beta: fields.BetaField,
@@ -106,6 +106,7 @@ def _losses(means: Array, regret: Array) -> Array:
 def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:
     """Any beliefs at all, on the scale of their scores."""
     arms = arms.held()
+    arms = arms.in_place() if isinstance(arms, Grid) else arms
     quantiles = np.array([side * arms._apply("_quantile", *p[:: int(side)]) for p in _LEVELS])
     costs = costs - costs.min(axis=1, keepdims=True)
     marks, means, grain = quantiles - costs, side * arms.mean() - costs, costs.max(axis=1)
@@ -140,6 +141,10 @@ def _of_counts(arms: Lattice, costs: Array, side: float) -> Outcome:
 
 
 def _of_atoms(arms: Atoms, costs: Array, side: float) -> Outcome:
+    values, is_fair = arms._numbers, (costs == costs[:, :1]).all()
+    if is_fair and values.ndim == 1 and costs.shape[1] <= FEW_ARMS and (np.diff(values) > 0).all():
+        order = slice(None, None, int(side))
+        return on_one_list(side * values[order], arms.p[..., order])
     scores, p = np.broadcast_arrays(side * arms._numbers - costs[..., None], arms.p)
     grain = ROUNDING * (abs(scores) + abs(costs[..., None]))
     order = np.argsort(scores, kind="stable")

@@ -251,8 +251,10 @@ class OneParameterModel(Model):
 
     def _averaged_listed(self, listed: Discrete, size: Real) -> Univariate:
         # A value with no weight is never used, and might not be valid to plug in.
-        likeliest = last_axis(pick(listed.values, listed.log_p.argmax(axis=-1)))
-        values = listed.values if listed.p.all() else where(listed.p > 0, listed.values, likeliest)
+        values = listed.values
+        if not (listed.p if values.ndim > 1 else listed.log_p > -np.inf).all():
+            likeliest = last_axis(pick(values, listed.log_p.argmax(axis=-1)))
+            values = where(listed.p > 0, values, likeliest)
         return mix([self[..., None]._sampling(values, last_axis(size))], listed.p)
 
     def learn_prior(

@@ -3,10 +3,14 @@
 Arrays have the axes (contest, rival, value), and each rival's values increase.
 """
 
+import functools
+import math
+
 import numpy as np
 from numpy.polynomial import legendre
 
 from priorwise.numerics.arrays import Array
+from priorwise.numerics.lists import laid_out, running_sum
 
 
 def listed_losses(values: Array, p: Array) -> Array:
@@ -29,6 +33,24 @@ def listed_wins(values: Array, p: Array, grain: Array) -> Array:
     steps = np.log1p(-_in_order(hazards, order))
     log_none_above = np.cumulative_sum(steps[:, :-1], axis=1, include_initial=True)[fresh]
     return np.asarray((np.exp(log_none_above)[level] * _tie_shares(hazards, level)).sum(axis=-1))
+
+
+def on_one_list(values: Array, p: Array) -> tuple[Array, Array]:
+    """The wins and losses of a few rivals that all list the same distinct values."""
+    count = p.shape[1]
+    rivals = [laid_out(p[:, rival]) for rival in range(count)]
+    below = [running_sum(own) for own in rivals]
+    above = [running_sum(own[:, :0:-1])[:, :0:-1] for own in rivals]
+    draws, weights = legendre.leggauss((count + 1) // 2)  # which break ties, as in `_tie_shares`
+    wins, losses = np.zeros((2, count, len(p)))
+    for rival, own in enumerate(rivals):
+        others = [other for other in range(count) if other != rival]
+        for draw, weight in zip((draws + 1) / 2, weights / 2, strict=True):
+            beaten = math.prod(below[j][:, :-1] + draw * rivals[j] for j in others)
+            wins[rival] += weight * (own * beaten).sum(axis=1)
+        any_above = functools.reduce(lambda x, y: x + y * (1 - x), (above[j] for j in others))
+        losses[rival] = (below[rival][:, 1:-1] * any_above * np.diff(values)).sum(axis=1)
+    return wins.T, losses.T
 
 
 def _ranking(values: Array) -> tuple[Array, Array]:

@@ -5,10 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Real, all_of, any_of, last_axis, shape_of, where
+from priorwise.numerics.arrays import Array, Real, Shape, all_of, any_of, last_axis, shape_of, where
 
 SHORT_AXIS = 32
 """NumPy is slow along a last axis this short, so such tables are stored column by column."""
+MANY_ROWS = 100  # with fewer, a loop over the columns costs more than it saves
+
+
+def is_by_column(table: Array) -> bool:
+    """Whether a table is sooner worked through a column at a time."""
+    if table.ndim == 1 or table.size < MANY_ROWS * table.shape[-1]:
+        return False
+    is_stored_so = abs(table.strides[-1]) > abs(table.strides[0]) > 0 and table.shape[-1] < 256
+    return is_stored_so or table.shape[-1] <= SHORT_AXIS
 
 
 def laid_out(table: Array) -> Array:
@@ -35,7 +44,7 @@ def count_below(table: Array, x: Real, *, inclusive: bool, rows: Any = None) -> 
     if table.ndim == 1:
         return np.searchsorted(table, x, side="right" if inclusive else "left")
     size = table.shape[-1]
-    if size <= SHORT_AXIS and rows is None:
+    if rows is None and (size <= SHORT_AXIS or is_by_column(table)):
         return count_true(table <= last_axis(x) if inclusive else table < last_axis(x))
     members = table.shape[:-1] if rows is None else np.shape(rows)
     count = np.zeros(np.broadcast_shapes(members, np.shape(x)), np.intp)
@@ -53,6 +62,11 @@ def side_by_side(columns: Sequence[Real]) -> Array:
     return first_to_last(np.array(columns))
 
 
+def first_axis(entries: Array, batch: Shape) -> Array:
+    """A list that meets a batch on a new first axis, so that the result is stored by column."""
+    return entries.reshape(-1, *[1] * len(batch))
+
+
 def first_to_last(table: Array) -> Array:
     """``numpy.moveaxis(table, 0, -1)``, without its cost."""
     return table.transpose(*range(1, table.ndim), 0)
@@ -60,7 +74,7 @@ def first_to_last(table: Array) -> Array:
 
 def running_sum(terms: Array) -> Array:
     """0, then the cumulative sums along the last axis."""
-    if terms.ndim == 1 or terms.shape[-1] > SHORT_AXIS:
+    if not is_by_column(terms):
         return np.asarray(np.cumulative_sum(terms, axis=-1, include_initial=True))
     sums = np.zeros((terms.shape[-1] + 1, *terms.shape[:-1]))
     for column in range(terms.shape[-1]):
@@ -70,7 +84,7 @@ def running_sum(terms: Array) -> Array:
 
 def count_true(flags: Array) -> Any:
     """How many entries on the last axis are true."""
-    if flags.ndim == 1 or flags.shape[-1] > SHORT_AXIS:
+    if not is_by_column(flags):
         return np.count_nonzero(flags, axis=-1)
     return flags.view(np.uint8).sum(axis=-1, dtype=np.uint8).astype(np.intp)
 
@@ -78,7 +92,7 @@ def count_true(flags: Array) -> Any:
 def first_true(flags: Array) -> Any:
     """The position of the first true entry on the last axis, of which there is one."""
     size = flags.shape[-1]
-    if flags.ndim == 1 or size > SHORT_AXIS:
+    if not is_by_column(flags):
         return flags.argmax(axis=-1)
     return size - (flags * np.arange(size, 0, -1, dtype=np.uint8)).max(axis=-1).astype(np.intp)
 

@@ -109,6 +109,10 @@ class SmoothOverNodes(OverNodes, Blend):
 class CountOverNodes(OverNodes, CountMixture):
     """The next successes or events."""
 
+    def _short_length(self) -> int:
+        first: Any = self._at_first_node()
+        return int(first._short_length())
+
 
 class NodePrior(Quadrature, Blend):
     """A mixture of conjugate priors, whose weights already hold the groups' data."""

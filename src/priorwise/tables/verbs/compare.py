@@ -32,9 +32,11 @@ def compare(
     fit = study.fit
     is_control = None if control is None else experiments.is_arm(control, "--control")
 
+    def figures(belief: Any) -> tuple[Any, ...]:
+        return belief.mean(), *limits_of(belief, mass, hdi).values()
+
     def describe(model: Any, _: Any) -> dict[str, Any]:
-        belief = model.posterior
-        return {"mean": belief.mean(), **limits_of(belief, mass, hdi)}
+        return dict(zip(("mean", "low", "high"), model.posterior.together(figures), strict=True))
 
     def race(model: Any, members: Any) -> tuple[Any, Any]:
         arms = model.posterior

@@ -42,8 +42,8 @@ class Experiments:
         keys = study.fit.groups[:, :-1]
         starts = np.zeros(min(1, study.fit.size), int)
         if keys.width:
-            is_first = keys.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-            starts = np.flatnonzero(is_first.to_numpy())
+            changes = [key[1:].ne_missing(key[:-1]).to_numpy() for key in keys]
+            starts = np.r_[starts, 1 + np.flatnonzero(np.logical_or.reduce(changes))]
         lengths = np.diff(starts, append=study.fit.size)
         if not (lengths > 1).any():
             raise NoAnswerError(

@@ -28,13 +28,16 @@ def predict(
         raise InputError("Draws have no model to predict from. Use learn or decide.")
     outcomes = _outcomes(study, size)
 
+    def quantiles(belief: Any) -> tuple[Any, ...]:
+        return belief.median(), *limits_of(belief, mass, hdi).values()
+
     def predicted(method: str) -> tuple[Any, pl.DataFrame, tuple[str, ...]]:
         def question(model: Any, _: Any) -> tuple[Any, dict[str, Any]]:
             belief = model.predictive(method, **size)
             if outcomes:
                 return belief, {method: _chances(belief, recipe.model)}
-            centres = {"mean": belief.mean(), "median": belief.median()}
-            return belief, centres | limits_of(belief, mass, hdi)
+            figures = belief.mean(), *belief.together(quantiles)
+            return belief, dict(zip(_NUMBERS, figures, strict=True))
 
         answers = ask(question, fit)
         if method == "bayes":
