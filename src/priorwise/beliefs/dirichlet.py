@@ -48,10 +48,7 @@ class Dirichlet(Joint):
 
     def marginals(self) -> Beta:
         """The belief about each share, with the labels on the last batch axis."""
-        return Beta._of(
-            a=self.alpha,
-            b=sum_after(self.alpha) + sum_after(self.alpha[..., ::-1])[..., ::-1],
-        )
+        return Beta._of(a=self.alpha, b=by_rows(_sum_of_others, self.alpha))
 
     def marginal(self, name: Hashable) -> Beta:
         return self.marginals()[..., positions_of("label", name, self.labels)]
@@ -112,6 +109,11 @@ def _likeliest_shares(alpha: Array) -> Array:
         corner = np.arange(count) == last_axis(count - 1 - alpha[..., ::-1].argmax(axis=-1))
         excess, total = np.where(total > 0, excess, corner), np.where(total > 0, total, 1.0)
     return np.asarray(excess / total)
+
+
+def _sum_of_others(terms: Array) -> Array:
+    """Without the cancellation of taking each from the total."""
+    return np.asarray(sum_after(terms) + running_sum(terms[..., :-1]))
 
 
 def sum_after(terms: Array) -> Array:

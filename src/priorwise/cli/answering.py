@@ -10,8 +10,6 @@ from typing import Any
 from priorwise import report
 from priorwise.cli import screen
 from priorwise.cli.options import Job, Output
-from priorwise.report import terminal
-from priorwise.report.stories import story_of
 from priorwise.tables import Reading, Request, Study, read_study, verbs, writing
 
 
@@ -73,6 +71,9 @@ def _print(result: Any, output: Output) -> None:
             as_text = writing.to_csv if output.format == "csv" else writing.to_json
             screen.emit(as_text(result.table))
         elif output.format or output.output is None or sys.stdout.isatty():
+            from priorwise.report import terminal  # a script's output need not wait for these
+            from priorwise.report.stories import story_of
+
             story = story_of(result, terminal.ROOM)
             screen.show(terminal.lay_out(story, screen.width(), screen.takes_style(sys.stdout)))
     finally:  # a reader that stops early, such as `head`, still needs the notes

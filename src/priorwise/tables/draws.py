@@ -26,16 +26,18 @@ class DrawsModel:
 
     @classmethod
     def from_rows(cls, rows: pl.DataFrame, groups: int) -> "DrawsModel":
-        """``rows`` hold each draw's ``member``, ``outcome`` and ``count``, in order."""
+        """``rows`` hold each draw's ``member``, ``outcome`` and ``count``."""
         member = rows["member"].to_numpy()
         lengths = np.bincount(member, minlength=groups)
         longest = int(lengths.max(initial=1))
         subject, remedy = "The table of groups by draws", "Thin the draws."
         limits.refuse_above(limits.TALLY_CELLS, groups * longest, subject, "cells", remedy)
         draws, counts = rows["outcome"].to_numpy(), rows["count"].to_numpy()
+        if (order := _by_member(member)) is not None:
+            draws, counts = draws.take(order), counts if (counts == 1).all() else counts.take(order)
         if len(draws) == groups * longest:
             return cls(draws.reshape(groups, longest), counts.reshape(groups, longest))
-        starts = np.cumsum(lengths) - lengths
+        member, starts = np.arange(groups).repeat(lengths), np.cumsum(lengths) - lengths
         place = np.arange(len(member)) - starts[member]
         # Padding repeats a real draw, so that it cannot widen the group's range.
         padding = np.append(draws, 0.0)[starts]
@@ -69,3 +71,15 @@ class DrawsModel:
         """The mode for ``"map"``. Draws say nothing of the likelihood alone."""
         unknown = np.full(self.values.shape[:-1], np.nan)
         return self.posterior.mode() if method == "map" else unknown
+
+
+def _by_member(member: Array) -> Array | None:
+    """The rows member by member, each member's in their own order; None if they are so already."""
+    if (member[1:] >= member[:-1]).all():
+        return None
+    # With its row in the low bits, a plain sort does what a stable one would, and much sooner.
+    keys = member.astype(np.int64) << 32
+    keys |= np.arange(len(member), dtype=np.uint32)
+    keys.sort()
+    keys &= 2**32 - 1
+    return np.asarray(keys)

@@ -118,10 +118,9 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
     keys, size = tally.labels_as_read(keys), keys.height if keys.width else 1
     rows = pl.DataFrame([tally.table["outcome"], tally.table["count"], pl.Series("member", member)])
     rows = rows.drop_nulls("outcome") if rows["outcome"].has_nulls() else rows
-    n = np.bincount(rows["member"].to_numpy(), rows["count"].to_numpy(), size)
     if isinstance(tally, Sample):
-        draws = DrawsModel.from_rows(rows.sort("member", maintain_order=True), size)
-        return keys, draws, n
+        draws = DrawsModel.from_rows(rows, size)
+        return keys, draws, draws.weights.sum(axis=-1)
     seen, value = distinct_outcomes(rows)
     outcomes = _outcomes(recipe, seen, prior)
     subject = f"A tally of {counted(size, 'group')} by {counted(len(outcomes), 'value')}"
@@ -132,7 +131,9 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
     if rows.height:
         position = {outcome: size * j for j, outcome in enumerate(spelled)}
         cell = np.array([position[outcome] for outcome in seen]).take(value)
-        counts.put(cell + rows["member"].to_numpy(), rows["count"].to_numpy())
+        cell += rows["member"].to_numpy()
+        counts.reshape(-1)[cell] = rows["count"].to_numpy()
+    n = counts.sum(axis=0)
     settings = {"labels": outcomes} if recipe.model == "categorical" else {}
     model = blank_model(recipe, prior, **settings)
     try:

@@ -82,7 +82,7 @@ class Aggregation:
                 for source in self._columns
             ]
 
-        length = max(BLOCK_CELLS, -(-len(group) // 2) * are_many)
+        length = max(BLOCK_CELLS, max(-(-len(group) // 2), 2 * self.groups.size) * are_many)
         starts = range(0, max(len(group), 1), length)
         for found in run_all(blocks, starts, True) if are_many else map(blocks, starts):
             for column, block in zip(self._columns.values(), found, strict=True):
@@ -146,7 +146,7 @@ class _Block(NamedTuple):
         return terms * self.weights if np.ndim(self.weights) else terms
 
     def add_to(self, totals: Array, terms: Real) -> None:
-        if len(totals) > max(len(self.group) // 2, _FEW_GROUPS):
+        if len(totals) > max(2 * len(self.group), _FEW_GROUPS):
             np.add.at(totals, self.group, terms)
         else:  # which lets other threads run, and by summing in blocks keeps rounding small
             totals += np.bincount(self.group, terms if np.ndim(terms) else None, len(totals))

@@ -1,5 +1,6 @@
 """Labels: tidied once they are aggregated, never turned into numbers, sorted as read."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -147,8 +148,20 @@ def _sort_keys(labels: pl.Series) -> list[pl.Series]:
         return [integers]
     numbers = labels.cast(pl.Float64, strict=False)
     if numbers.null_count() == len(numbers):
-        return [labels]
+        return _text_keys(labels)
     return [numbers.set(~numbers.is_finite(), None), labels]
+
+
+def _text_keys(text: pl.Series) -> list[pl.Series]:
+    """Integers sort several times sooner, so 16 bytes after any shared start are read as one."""
+    if len(text) < _MOST_COMPARED or text.has_nulls():
+        return [text]
+    least, greatest = (str(end).encode() for end in (text.min(), text.max()))
+    shared = len(os.path.commonprefix([least, greatest]))  # noqa: RUF071
+    head = (text + "\0" * 16).cast(pl.Binary).bin.slice(shared, 16)
+    key = head.bin.reinterpret(dtype=pl.UInt128, endianness="big")
+    is_whole = text.str.len_bytes().to_numpy().max() <= shared + 16
+    return [key] if is_whole and not text.str.ends_with("\0").any() else [key, text]
 
 
 def _are_sorted(keys: Sequence[pl.Series]) -> bool:

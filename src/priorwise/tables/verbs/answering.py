@@ -13,6 +13,8 @@ from priorwise.tables.fitting import Fit
 from priorwise.tables.ledger import Ledger
 from priorwise.tables.result import Part, Result
 
+_CHUNK_ROWS = 250_000
+
 
 class Subject(Protocol):
     """What a verb needs of a study."""
@@ -108,14 +110,21 @@ def _series(name: str, values: Any, shape: tuple[int, ...]) -> pl.Series:
 
 
 def labelled(name: str, labels: Sequence[Any], groups: int) -> pl.DataFrame:
-    """A column that lists ``labels`` once for each group."""
+    """A column that lists ``labels`` once for each group. Its chunks share their memory."""
     column = pl.Series(name, list(labels), strict=False)
-    return column.to_frame()[np.tile(np.arange(len(labels), dtype=np.uint32), groups)]
+    each = max(min(groups, _CHUNK_ROWS // len(labels)), 1)
+    chunk = column[np.tile(np.arange(len(labels), dtype=np.uint32), each)]
+    chunks = pl.concat([chunk] * max(math.ceil(groups / each), 1), rechunk=False)
+    return chunks.head(groups * len(labels)).to_frame()
 
 
 def repeated(table: pl.DataFrame, times: int) -> pl.DataFrame:
     """Each row so many times over."""
-    return table if times == 1 else table[np.arange(table.height, dtype=np.uint32).repeat(times)]
+    if times == 1:
+        return table
+    if all(column.dtype == pl.Int64 and not column.has_nulls() for column in table):
+        return pl.DataFrame({column.name: column.to_numpy().repeat(times) for column in table})
+    return table[np.arange(table.height, dtype=np.uint32).repeat(times)]
 
 
 def limits_of(belief: Any, mass: float, hdi: bool) -> dict[str, Any]:
