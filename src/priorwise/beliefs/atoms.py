@@ -189,8 +189,8 @@ class Atoms(CostlyMoments, Massed):
         """Slide a window along, starting at each value; centre it on what it holds."""
         values, below, above = self._ladder()
         whole = (np.floor(values) == values).all(axis=-1)
-        width = last_axis(2 * where(whole, np.floor(radius), radius))
-        ends = values + width + ROUNDING * (abs(values) + width)
+        width = 2 * where(whole, np.floor(radius), radius)
+        ends = _gaps(values + ROUNDING * abs(values), -width * (1 + ROUNDING))
         stop = count_below(_wide(values), ends, inclusive=True)
         missed = below[..., :-1] + laid_out(pick(_wide(above), stop))
         # Windows that start on an impossible value only repeat another.
@@ -214,7 +214,8 @@ class Atoms(CostlyMoments, Massed):
         first = first_true(short)
         if any_of(count_true(short) > 1):
             held = pick(_wide(below), np.minimum(stop, size)) - below[..., :-1]
-            first = np.where(short, held.round(12), -1.0).argmax(axis=-1)
+            held = np.rint(held * 1e12) * short
+            first = first_true(short & (held == last_axis(held.max(axis=-1))))
         return pick(values, first), pick(highs, first)
 
     def _region(self, mass: float) -> list[tuple[Real, Real]]:

@@ -57,8 +57,15 @@ class BetaBinomial(Lattice):
         return self.trials * self.a / (self.a + self.b)
 
     def variance(self) -> Real:
-        size = self.a + self.b
-        return self.mean() * self.b / size * (size + self.trials) / (size + 1)
+        return self.moments()[1]
+
+    def moments(self) -> tuple[Real, Real]:
+        mean, variance = blockwise(BetaBinomial._moments, self)
+        return mean, variance
+
+    def _moments(self) -> tuple[Real, Real]:
+        size, mean = self.a + self.b, self.mean()
+        return mean, mean * self.b / size * (size + self.trials) / (size + 1)
 
     def _skewness(self) -> Real:
         size = self.a + self.b

@@ -60,10 +60,13 @@ class BetaPrime(Transformed):
     def variance(self) -> Real:
         return self.moments()[1]
 
-    @quiet
     def moments(self) -> tuple[Real, Real]:
+        mean, variance = self._apply("_moments")
+        return mean, variance
+
+    def _moments(self) -> tuple[Real, Real]:
         mean = self.mean()
-        return mean, plain(mean * (mean + self.scale) / np.maximum(self.b - 2, 0.0))
+        return mean, mean * (mean + self.scale) / np.maximum(self.b - 2, 0.0)
 
     @property
     def kernel(self) -> LogitBeta:

@@ -31,7 +31,7 @@ class NegativeBinomial(Lattice):
         return self.mu + 0.0
 
     def variance(self) -> Real:
-        return self.mu * (1 + self.mu / self.size)
+        return (self.mu / self.size + 1) * self.mu
 
     def _odds(self) -> tuple[Real, Real]:
         total = self.size + self.mu

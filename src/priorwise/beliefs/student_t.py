@@ -7,7 +7,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from priorwise.beliefs.normal import Symmetric
-from priorwise.numerics.arrays import Flags, Real, Shape, amend, plain, quiet, shape_of, where
+from priorwise.numerics.arrays import Flags, Real, Shape, amend, shape_of, where
 from priorwise.numerics.checks import POSITIVE, SHAPE, numbers
 from priorwise.numerics.kernels import LogitBeta
 from priorwise.numerics.quantiles import student_offset
@@ -37,9 +37,11 @@ class StudentT(Symmetric):
     def mean(self) -> Real:
         return where(self.df > 1, self.loc, np.nan)
 
-    @quiet
     def variance(self) -> Real:
-        return plain(self.scale * self.scale * self.df / np.maximum(self.df - 2, 0.0))
+        return self._apply("_variance")
+
+    def _variance(self) -> Real:
+        return self.scale * self.scale * self.df / np.maximum(self.df - 2, 0.0)
 
     @property
     def kernel(self) -> LogitBeta:

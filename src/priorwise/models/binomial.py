@@ -121,7 +121,7 @@ class BinomialModel(OneParameterModel):
         return Binomial(size, theta)
 
     def _conjugate_predictive(self, belief: Beta, size: Real) -> BetaBinomial:
-        return BetaBinomial(size, belief.a, belief.b)
+        return BetaBinomial._from(trials=size, a=belief.a, b=belief.b)
 
 
 def _log_chances(rates: Discrete) -> Array:
@@ -154,7 +154,7 @@ def log_peak(successes: Real, failures: Real) -> Real:
     """The greatest log likelihood that any rate gives."""
     few, many = np.minimum(successes, failures), np.maximum(successes, failures)
     share = few / np.maximum(few + many, 1e-300)
-    return scipy.special.xlogy(few, share) + scipy.special.xlog1py(many, -share)
+    return few * np.log(np.maximum(share, 1e-300)) + many * np.log1p(-share)
 
 
 def log_beta_fit(a: Real, b: Real, successes: Real, failures: Real) -> Real:

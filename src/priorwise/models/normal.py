@@ -12,6 +12,7 @@ from priorwise.models.base import NO_PRIOR, DataFacts, Method, checked_method, r
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Moments
 from priorwise.numerics.arrays import Real, any_of, plain, quiet, where
+from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import (
     COUNT,
     NON_NEGATIVE,
@@ -207,7 +208,9 @@ class NormalModel(OneParameterModel):
 
     def _conjugate_posterior(self) -> Univariate:
         if self._learns_spread:
-            return self.joint.marginal("mean")
+            df, scale = blockwise(_spread_of_mean, self)
+            centre = self.statistics.mean if self.prior is None else self.joint.mu
+            return StudentT._of(df=df, loc=centre, scale=scale)
         seen = self.statistics
         if self.prior is not None:
             seen = Moments(0.0, self.prior.sigma**-2, self.prior.mu) + seen
@@ -302,12 +305,17 @@ class NormalModel(OneParameterModel):
         return Normal(belief.mu, np.hypot(belief.sigma, size))
 
 
+def _spread_of_mean(model: NormalModel) -> tuple[Real, Real]:
+    belief = model.joint["mean"]
+    return belief.df, belief.scale
+
+
 def moments_of_totals(count: Real, weight: Real, mean: Any, variance: Any) -> Moments:
     """Moments from a mean and a variance that divides by ``weight`` − 1."""
     mean = numbers("mean", mean, MEASUREMENT)
     variance = numbers("variance", variance, NON_NEGATIVE)
     common_shape(count=count, mean=mean, variance=variance)
-    return Moments(count, weight, mean, plain(variance * np.maximum(weight - 1, 0)))
+    return Moments(count, weight, mean, plain(np.maximum(weight - 1, 0) * variance))
 
 
 def _with_known_spread(seen: Moments, sigma: Real) -> Moments:

@@ -10,7 +10,7 @@ from priorwise.beliefs import BetaPrime, Gamma, NegativeBinomial, Poisson, Univa
 from priorwise.models.base import NO_PRIOR, PLAIN_COUNTS, DataFacts, Method, require_totals
 from priorwise.models.one_parameter import OneParameterModel
 from priorwise.models.statistics import Sums
-from priorwise.numerics.arrays import Real, any_of, plain, where
+from priorwise.numerics.arrays import Real, all_of, any_of, plain, where
 from priorwise.numerics.checks import (
     COUNT,
     NON_NEGATIVE,
@@ -20,6 +20,7 @@ from priorwise.numerics.checks import (
     require,
     require_answer,
     whole_numbers,
+    within,
 )
 from priorwise.numerics.special import deviance, log_gamma_occam, times_log
 
@@ -37,8 +38,9 @@ class RateModel(OneParameterModel):
         events, exposure = numbers("events", events, COUNT), numbers(name, exposure, NON_NEGATIVE)
         common_shape(events=events, **{name: exposure})
         seen = Sums(events, exposure)
-        possible = (seen.exposure > 0) | (seen.events == 0)
-        require(name, seen.exposure, possible, "must be above 0 where there are events")
+        if not all_of(exposure > 0):
+            possible = (seen.exposure > 0) | (seen.events == 0)
+            require(name, seen.exposure, possible, "must be above 0 where there are events")
         return self._adding(seen)
 
     def _describe_data(self) -> str:
@@ -60,7 +62,8 @@ class RateModel(OneParameterModel):
         return np.divide(self.statistics.events, self.statistics.exposure)
 
     def _conjugate_posterior(self) -> Gamma:
-        rate = self.prior.rate + self.statistics.exposure
+        rate = self.statistics.exposure
+        rate = rate + self.prior.rate if any_of(self.prior.rate) else rate
         require_answer(rate > 0, NO_PRIOR)
         return Gamma._of(shape=self.prior.shape + self.statistics.events, rate=rate)
 
@@ -117,7 +120,8 @@ class PoissonModel(RateModel):
         return Poisson(theta * size)
 
     def _conjugate_predictive(self, belief: Gamma, size: Real) -> NegativeBinomial:
-        return NegativeBinomial(size=belief.shape, mu=belief.mean() * size)
+        mean = within("mu", belief.mean() * size, COUNT)
+        return NegativeBinomial._from(size=belief.shape, mu=mean)
 
 
 class ExponentialModel(RateModel):
@@ -158,4 +162,4 @@ class ExponentialModel(RateModel):
         return Gamma(1, rate=theta)
 
     def _conjugate_predictive(self, belief: Gamma, size: Real) -> BetaPrime:
-        return BetaPrime(1, belief.shape, belief.rate)
+        return BetaPrime._from(a=1.0, b=belief.shape, scale=belief.rate)

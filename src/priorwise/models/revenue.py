@@ -11,8 +11,18 @@ from priorwise.errors import NoAnswerError
 from priorwise.models.base import DataFacts, Method, Model, checked_method, require_totals
 from priorwise.models.normal import moments_of_totals
 from priorwise.models.statistics import Moments
-from priorwise.numerics.arrays import Real
-from priorwise.numerics.checks import COUNT, Domain, numbers, require, require_answer
+from priorwise.numerics.arrays import Real, quiet
+from priorwise.numerics.blocks import blockwise
+from priorwise.numerics.checks import (
+    COUNT,
+    POSITIVE,
+    SHAPE,
+    Domain,
+    numbers,
+    require,
+    require_answer,
+    within,
+)
 
 SPEND = Domain(0.0, 1e150, "0 or more, up to 1e150 (with refunds, use the normal model)")
 
@@ -86,11 +96,17 @@ class RevenueModel(Model):
         return (self.statistics.weight + 0.5) / (self.n + 1)
 
     @property
+    @quiet
     def posterior(self) -> BetaPrime:
+        a, b, scale = blockwise(RevenueModel._posterior_parameters, self)
+        a, b = within("a", a, SHAPE), within("b", b, SHAPE)
+        return BetaPrime._of(a=a, b=b, scale=within("scale", scale, POSITIVE))
+
+    def _posterior_parameters(self) -> tuple[Real, Real, Real]:
         seen, (_, shape) = self.statistics, self._spend()
         # The Gamma that has the mean and variance of the share's Beta.
         share_shape = (seen.weight + 0.5) * (self.n + 2) / (self.n - seen.weight + 0.5)
-        return BetaPrime(share_shape, shape, self._share() / share_shape * shape * seen.mean)
+        return share_shape, shape, self._share() / share_shape * shape * seen.mean
 
     @property
     def log_evidence(self) -> Real:

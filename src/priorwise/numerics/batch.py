@@ -47,6 +47,13 @@ class Batched:
         _set_state(instance, fields)
         return instance
 
+    @classmethod
+    def _from(cls, **fields: Any) -> Self:
+        """An instance from fields that are already valid, of one number a member."""
+        instance = object.__new__(cls)
+        instance._hold(**fields)
+        return instance
+
     def _with(self, **fields: Any) -> Self:
         """A copy with some fields replaced."""
         copy, state = object.__new__(type(self)), self.__dict__ | fields

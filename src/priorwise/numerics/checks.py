@@ -36,7 +36,7 @@ COUNT = Domain(0.0, 1e30, "a count: 0 or more (up to 1e30)")
 
 def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
     """A float, or a read-only copy as a float array, checked to lie in ``domain``."""
-    low, high, words = domain
+    low, high, _ = domain
     if type(value) in (float, int) and low <= value <= high:
         return float(value)
     try:
@@ -46,10 +46,16 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"`{name}` must be {_not_numbers(value)}.") from None
-    if array.size and not (_least(array, None) >= low and _most(array, None) <= high):
-        require(name, array, (array >= low) & (array <= high), f"must be {words}")
     array.flags.writeable = False
-    return plain(array)
+    return within(name, array, domain)
+
+
+def within(name: str, value: Real, domain: Domain) -> Real:
+    """`numbers` for those that we worked out ourselves, and so need not copy."""
+    low, high, words = domain
+    if np.size(value) and not (_least(value, None) >= low and _most(value, None) <= high):
+        require(name, value, (value >= low) & (value <= high), f"must be {words}")
+    return plain(value)
 
 
 def _is_masked(value: Any) -> bool:

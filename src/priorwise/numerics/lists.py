@@ -1,14 +1,16 @@
 """Operations on each member's own list of numbers, which lies along the last axis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from priorwise.numerics.arrays import Array, Real, Shape, all_of, any_of, last_axis, shape_of, where
 
 SHORT_AXIS = 32
 """NumPy is slow along a last axis this short, so such tables are stored column by column."""
+MANY_PICKS = 1000
 MANY_ROWS = 100  # with fewer, a loop over the columns costs more than it saves
 
 
@@ -34,25 +36,50 @@ def pick(table: Array, index: Any, rows: Any = None) -> Any:
     """``table[..., index]``, with one index for each member, or for each of these ``rows``."""
     if table.ndim == 1:
         return table[index]
+    if table.dtype != object and np.size(index) > MANY_PICKS and index.min() >= 0:
+        return _picker(table, rows)(index)
+    return table[(*_members(table, rows), index)]
+
+
+def _members(table: Array, rows: Any) -> tuple[Array, ...]:
     if table.ndim == 2:
-        return table[np.arange(len(table)) if rows is None else rows, index]
-    return table[(*np.indices(table.shape[:-1], sparse=True), index)]
+        return (np.arange(len(table)) if rows is None else rows,)
+    return np.indices(table.shape[:-1], sparse=True)
+
+
+def _picker(table: Array, rows: Any) -> Callable[[Array], Array]:
+    """`pick` by one position in the table's memory, which is three times as quick as by two."""
+    steps = [stride // table.itemsize for stride in table.strides]
+    reaches = [step * (length - 1) for step, length in zip(steps, table.shape, strict=True)]
+    forwards = table[tuple(slice(None, None, -1 if step < 0 else 1) for step in steps)]
+    memory = as_strided(forwards, (sum(map(abs, reaches)) + 1,), (table.itemsize,), writeable=False)
+    starts = sum(map(np.multiply, _members(table, rows), steps))
+    starts = starts - sum(reach for reach in reaches if reach < 0)
+
+    def picked(index: Array) -> Array:
+        places = starts + (index if steps[-1] == 1 else index * np.intp(steps[-1]))
+        return memory.take(places) if places.flags.c_contiguous else memory.take(places.T).T
+
+    return picked
 
 
 def count_below(table: Array, x: Real, *, inclusive: bool, rows: Any = None) -> Any:
     """``searchsorted`` for each member, where ``table`` is sorted on its last axis."""
+    size, is_below = table.shape[-1], np.less_equal if inclusive else np.less
     if table.ndim == 1:
+        if size <= SHORT_AXIS and np.size(x) > MANY_PICKS * size:
+            return sum(is_below(entry, x).view(np.uint8) for entry in table).astype(np.intp)
         return np.searchsorted(table, x, side="right" if inclusive else "left")
-    size = table.shape[-1]
     if rows is None and (size <= SHORT_AXIS or is_by_column(table)):
-        return count_true(table <= last_axis(x) if inclusive else table < last_axis(x))
-    members = table.shape[:-1] if rows is None else np.shape(rows)
-    count = np.zeros(np.broadcast_shapes(members, np.shape(x)), np.intp)
-    for power in reversed(range(size.bit_length())):
-        trial = np.minimum(count + (1 << power), size)
-        entry = pick(table, trial - 1, rows)
-        count = np.where(entry <= x if inclusive else entry < x, trial, count)
-    return count
+        return count_true(is_below(table, last_axis(x)))
+    if not table.size:
+        return np.zeros(np.broadcast_shapes(table.shape[:-1], np.shape(x)), np.intp)
+    # The count lies from `least` to `least + size`, and that range is halved.
+    entry, least = _picker(table, rows), np.zeros((), np.intp)
+    while size > 1:
+        half = size // 2
+        least, size = least + half * is_below(entry(least + half), x), size - half
+    return least + is_below(entry(least), x)
 
 
 def side_by_side(columns: Sequence[Real]) -> Array:

@@ -137,7 +137,7 @@ def _column(name: str, source: Source) -> str:
 
 def _holds_numbers(source: Source, column: str) -> bool:
     """Whether most of the first values are numbers. The rest must then be too."""
-    for piece in source.pieces({column: None}):
+    for piece in (source.short_pieces or source.pieces)({column: None}):
         cells = piece.select(cell=nw.col(column))
         dtype = cells.collect_schema()["cell"]
         if dtype not in (nw.String, nw.Object, nw.Unknown):

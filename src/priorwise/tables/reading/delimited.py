@@ -33,10 +33,12 @@ def read_delimited(stream: BinaryIO, name: str, wanted: Sequence[str], keep_empt
     layout = layout_of(stream, name, wanted)
     rows = _Rows(stream, name, layout, keep_empty)
     if streams.length(stream) <= source.SMALL_BYTES:
-        table = pl.concat(map(rows.parser(dict.fromkeys(layout.columns)), rows.blocks()))
+        table = pl.concat(
+            map(rows.parser(dict.fromkeys(layout.columns)), rows.blocks(source.PIECE_BYTES))
+        )
         return source.in_memory(name, table, decimal=layout.decimal, notes=layout.notes)
-    check_totals = layout.may_have_totals
-    return Source(name, layout.columns, rows.pieces, layout.decimal, check_totals, layout.notes)
+    details = layout.decimal, layout.may_have_totals, layout.notes
+    return Source(name, layout.columns, rows.pieces, *details, short_pieces=rows.short_pieces)
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,18 @@ class _Rows:
         """Parse each piece while the one before is checked, which takes only one core."""
         parse = self.parser(wanted)
         with ThreadPoolExecutor(1) as thread:
-            coming = (thread.submit(parse, block) for block in self.blocks())
+            coming = (thread.submit(parse, block) for block in self.blocks(source.PIECE_BYTES))
             current = next(coming)
             for following in coming:
                 yield nw.from_native(current.result())
                 current = following
             yield nw.from_native(current.result())
 
-    def blocks(self) -> Iterator[bytes]:
-        return line_blocks(self.stream, self.layout.start, self.name)
+    def short_pieces(self, wanted: Wanted) -> Iterator[Frame]:
+        return map(nw.from_native, map(self.parser(wanted), self.blocks(source.SHORT_PIECE_BYTES)))
+
+    def blocks(self, length: int) -> Iterator[bytes]:
+        return line_blocks(self.stream, self.layout.start, length, self.name)
 
     def parser(self, wanted: Wanted) -> Callable[[bytes], pl.DataFrame]:
         """A function to call on each block in turn, which keeps count of the rows."""

@@ -148,7 +148,7 @@ def _sort_keys(labels: pl.Series) -> list[pl.Series]:
         return [integers]
     numbers = labels.cast(pl.Float64, strict=False)
     if numbers.null_count() == len(numbers):
-        return _text_keys(labels)
+        return _text_keys(labels.alias("text"))
     return [numbers.set(~numbers.is_finite(), None), labels]
 
 

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from priorwise.errors import InputError
 from priorwise.tables import limits
-from priorwise.tables.reading import header, source, streams
+from priorwise.tables.reading import header, streams
 
 _TAIL_BYTES = 4096
 
@@ -27,11 +27,11 @@ def tail_lines(stream: BinaryIO, start: int) -> list[str]:
     return [line.strip(" ") for line in lines[begin > start :] if line.strip()]
 
 
-def line_blocks(stream: BinaryIO, start: int, name: str) -> Iterator[bytes]:
+def line_blocks(stream: BinaryIO, start: int, length: int, name: str) -> Iterator[bytes]:
     """Blocks of whole lines, cut outside quotes. There is always at least one."""
     size = streams.length(stream)
     while True:
-        stream.seek(min(start + source.PIECE_BYTES, size))
+        stream.seek(min(start + length, size))
         _read_line(stream, name)
         end = stream.tell()
         stream.seek(start)

@@ -18,7 +18,7 @@ def read_records(stream: BinaryIO, name: str) -> Source:
     start = len(streams.BOM) if streams.head(stream).startswith(streams.BOM) else 0
 
     def blocks() -> Iterator[bytes]:
-        return line_blocks(stream, start, name)
+        return line_blocks(stream, start, source.PIECE_BYTES, name)
 
     if streams.head(stream)[start:].lstrip().startswith(b"["):
         lines = _array_as_lines(b"".join(blocks()), name)

@@ -16,6 +16,7 @@ Wanted: TypeAlias = Mapping[str, type[pl.DataType] | None]
 
 ROW = "__priorwise_row__"
 PIECE_BYTES = 16 << 20
+SHORT_PIECE_BYTES = 2 << 20
 PIECE_ROWS = 1_000_000
 FRAME_ROWS = 8_000_000  # a longer dataframe is read in slices, which bounds its copies
 SMALL_BYTES = 4 << 20
@@ -86,6 +87,8 @@ class Source:
     notes: tuple[str, ...] = ()
     contents: BinaryIO | None = None
     sheet: str = ""
+    short_pieces: Callable[[Wanted], Iterator[Frame]] | None = None
+    """The same rows, for a reader that may stop after the first few thousand."""
 
     def noting(self, note: str) -> "Source":
         return replace(self, notes=(*self.notes, note))

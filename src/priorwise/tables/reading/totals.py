@@ -216,6 +216,6 @@ def _dropping(
             yield piece.filter(~suspects(piece))
 
     rows = counted(evidence.rows, "totals row")
-    return replace(source, pieces=pieces).noting(
+    return replace(source, pieces=pieces, short_pieces=None).noting(
         f"Left out {rows} ({source.name}{evidence.place}). --totals keep counts it."
     )

@@ -42,7 +42,8 @@ class Experiments:
         keys = study.fit.groups[:, :-1]
         starts = np.zeros(min(1, study.fit.size), int)
         if keys.width:
-            changes = [key[1:].ne_missing(key[:-1]).to_numpy() for key in keys]
+            unnamed = (key.alias("key") for key in keys)  # a user's name might read as a pattern
+            changes = [key[1:].ne_missing(key[:-1]).to_numpy() for key in unnamed]
             starts = np.r_[starts, 1 + np.flatnonzero(np.logical_or.reduce(changes))]
         lengths = np.diff(starts, append=study.fit.size)
         if not (lengths > 1).any():
