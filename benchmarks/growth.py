@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import interfaces, library, verbs
+from benchmarks import interfaces, library, plans, priors, verbs
 from benchmarks.harness import OUR_SECONDS, Later, Race, affordable
 
 GROUPS = 1_000_000
@@ -28,7 +28,7 @@ def peak_memory(job, *_):
 
 
 def race(name, job_of):
-    groups = affordable(job_of, GROUPS, OUR_SECONDS / 4)
+    groups = affordable(job_of, GROUPS, OUR_SECONDS / 2)
     whole, tenth = job_of(groups), job_of(groups // 10)
     memory = partial(peak_memory, whole)
     return Race(f"{name}, {groups:,}", whole, "ours on a tenth", tenth, IN_STEP, memory, 0.1)
@@ -39,9 +39,12 @@ def races():
     warnings.simplefilter("ignore")
     for job, _ in library.jobs():
         yield Later(job.name, partial(race, job.name, job.ours))
-    every = (*interfaces.contests(), *verbs.decisions())
-    learning = (c for c, _ in every if c.name.endswith(("learn", "counts: linear")))
-    with tempfile.TemporaryDirectory() as folder:
-        for contest in (*learning, *verbs.contests(Path(folder))):
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        every = (*interfaces.contests(), *verbs.decisions(folder))
+        learning = (c for c, _ in every if c.name.endswith(("learn", "counts: linear")))
+        planning = (c for c, spelled in plans.contests(folder) if spelled and "binomial" in c.name)
+        others = (c for c, _ in priors.contests(folder))
+        for contest in (*learning, *verbs.contests(folder), *planning, *others):
             name = f"dataframe, {contest.name}"
             yield Later(name, partial(race, name, contest.ours))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 PLAIN = 1 / 1.2  # the target where both sides are a few array operations
-OUR_SECONDS, PEER_SECONDS = 8, 1
+OUR_SECONDS, PEER_SECONDS = 4, 1
 ROUNDS = 5
 ENOUGH_SECONDS = 1.5
 

@@ -56,7 +56,7 @@ def arms(model, groups):
 def problem_files(folder):
     """The keywords that name a file of hypotheses, and files of costs for labels and for yes/no."""
     names = {"hypothesis": list("abcde"), "no": 1 - peers.SHARES, "yes": peers.SHARES}
-    pl.DataFrame(names).write_csv(folder / "hypotheses.csv")
+    pl.DataFrame(names | {"value": range(5)}).write_csv(folder / "hypotheses.csv")
     for name, states in (("five.csv", "abcde"), ("two.csv", ("yes", "no"))):
         costs = dict(zip(states, peers.COSTS.T, strict=False))
         pl.DataFrame({"action": peers.ACTIONS, **costs}).write_csv(folder / name)
@@ -109,16 +109,17 @@ def contests(folder):
         yield Contest(name, rows, (flags, verb, keywords), peer, script, column, target)
 
 
-def decisions():
+def decisions(folder):
     """Every loss on the other models, and whether the command line can spell it."""
     for model, rows, flags, on in [
         ("5 categories", partial(labelled, tuple("abcde")), {}, {}),
         ("ml prior", varied_rates, BINOMIAL | {"prior": "learn(ml)"}, {}),
         ("hierarchical prior", varied_rates, BINOMIAL | {"prior": "learn"}, {}),
+        ("5 hypotheses", partial(labelled, ("no", "yes")), problem_files(folder)[0], {}),
         ("draws", draws, {"draws": True}, {}),
         ("overdispersed counts", demand, {"model": "count"}, {"on": "next"}),
     ]:
-        for question in QUESTIONS[len(on) :]:
+        for question in QUESTIONS[bool(on or "hypotheses" in flags) :]:
             loss, settings = library.LOSSES.get(question), peers.BELIEFS[model][1:]
             keywords = {"loss": loss(*settings, UNDER), **on} if loss else {}
             contest = Contest(
@@ -142,7 +143,7 @@ def races():
         for most in library.SIZES:
             for contest in contests(Path(name)):
                 yield from contest.races(most, Path(name))
-            for contest, is_spelled in decisions():
+            for contest, is_spelled in decisions(Path(name)):
                 teaches_nothing = most == 1 and "prior" in contest.name
                 if not teaches_nothing and (is_spelled or most <= 1000):
                     groups = min(most, MOST_WITH_DRAWS) if "draws" in contest.name else most

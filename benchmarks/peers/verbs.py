@@ -61,6 +61,11 @@ def of_ml_prior(rows, by=("group",)):
     return groups, laws.Beta(k + a, n - k + b)
 
 
+def of_hypotheses(rows):
+    groups, logs = hypotheses(rows)
+    return groups, laws.Listed(np.arange(5.0), special.softmax(logs, axis=1))
+
+
 def of_draws(rows):
     """Every group has as many."""
     table = rows.lazy().group_by("group").agg(Y.sort()).sort("group").collect()
@@ -97,6 +102,7 @@ BELIEFS = {
     "5 categories": (of_categories, 0.2, 0.05),
     "ml prior": (of_ml_prior, 0.1, 0.002),
     "hierarchical prior": (of_ml_prior, 0.1, 0.002),
+    "5 hypotheses": (of_hypotheses, 1.5, 0.5),
     "draws": (of_draws, 30, 3),
     "overdispersed counts": (of_next_count, 10, 1),
 }

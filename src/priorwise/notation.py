@@ -16,6 +16,8 @@ from priorwise.errors import InputError
 
 MAX_LENGTH = 500
 
+_signature = functools.lru_cache(inspect.signature)
+
 _CALL = re.compile(r"\s*([a-z0-9_\- ]+?)\s*(?:\(([^()]*)\))?\s*")
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(%?)", re.ASCII)
 
@@ -101,7 +103,7 @@ def _build(kind: str, text: str, makers: Mapping[str, Callable[..., Any]]) -> An
         raise InputError(
             f"There is no {kind} called {name!r}. {hint}Choose from {', '.join(makers)}."
         )
-    signature = inspect.signature(makers[name])
+    signature = _signature(makers[name])
     try:
         positional, named = _arguments(inside)
         signature.bind(*positional, **named)

@@ -150,3 +150,16 @@ def test_an_arm_with_no_answer_is_marked(arms):
 def test_bad_input(arms, options, words):
     with pytest.raises(pw.InputError, match=words):
         pw.compare(arms, **options)
+
+
+@pytest.mark.parametrize("arms", [2, 3, 4, 5])
+@pytest.mark.parametrize("side", [1, -1])
+def test_arms_on_one_list_against_every_outcome(arms, side):
+    values = np.array([0.0, 0.5, 2.0, 2.25])
+    p = np.random.default_rng(arms).dirichlet(np.full(4, 0.4), (150, arms))
+    places = np.indices((4,) * arms).reshape(arms, -1)
+    chances = p[:, np.arange(arms)[:, None], places].prod(axis=1)
+    behind = (side * values[places]).max(axis=0) - side * values[places]
+    found = pw.compare(pw.Discrete(values, p), lower_is_better=side < 0)
+    assert found.p_best == pytest.approx(chances @ ((behind == 0) / (behind == 0).sum(0)).T)
+    assert found.expected_loss == pytest.approx(chances @ behind.T)

@@ -103,3 +103,20 @@ def test_groups_that_repeat_get_their_own_plans():
     model, loss = pw.BinomialModel().update(successes=successes, trials=5), pw.AbsoluteLoss()
     alone = [pw.plan(model[j], loss, cost=costs[j]).n for j in range(6)]
     assert pw.plan(model, loss, cost=costs).n.tolist() == alone * 20
+
+
+@pytest.mark.parametrize(("a", "b"), [(40, 500), (2, 3), (900, 12)])
+def test_a_drifting_action_against_every_outcome(a, b):
+    def median_loss(a, b):
+        x = special.betaincinv(a, b, 0.5)
+        return 2 * stats.beta.pdf(x, a, b) * x * (1 - x) / (a + b)
+
+    def worth(n):
+        k = np.arange(n + 1)
+        return median_loss(a, b) - stats.betabinom.pmf(k, n, a, b) @ median_loss(a + k, b + n - k)
+
+    cost = median_loss(a, b) / 6000
+    found = pw.plan(pw.BinomialModel(pw.Beta(a, b)), pw.AbsoluteLoss(), cost=cost)
+    assert found.evsi == pytest.approx(worth(found.n), rel=1e-8)
+    sizes = np.geomspace(30, 4000, 40).astype(int)
+    assert found.net >= 0.999 * max(worth(n) - cost * n for n in sizes)

@@ -207,3 +207,66 @@ def test_a_custom_loss_with_a_valley_at_every_count(belief, law):
     loss = pw.CustomLoss(lambda stock, demand: 1e9 * (stock < demand) + abs(stock))
     stocks = np.arange(1000)
     assert pw.decide(belief, loss).action == pytest.approx((1e9 * law.sf(stocks) + stocks).argmin())
+
+
+@pytest.mark.parametrize("radius", [0.002, 0.03, 0.2])
+def test_windows_on_components_that_are_close_or_apart(radius):
+    a, b = np.array([[40, 41], [40, 90], [0.9, 0.95], [3, 3.2]]), 300
+    found = pw.decide(pw.Mixture(pw.Beta(a, b), [0.4, 0.6]), pw.ZeroOneLoss(radius))
+    for shapes, action, loss in zip(a, found.action, found.expected_loss, strict=True):
+        law = stats.beta(shapes, b)
+
+        def missed(x, law=law):
+            x = np.asarray(x)[..., None]
+            return (law.cdf(x - radius) + law.sf(x + radius)) @ [0.4, 0.6]
+
+        assert loss == pytest.approx(missed(action), rel=1e-8)
+        assert loss <= missed(np.linspace(0, 0.6, 6001)).min() * (1 + 1e-9)
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda a, x: np.where(a < x, 4 * (x - a), 3 * (a - x) ** 2),
+        lambda a, x: np.exp(x - a) + 2 * (abs(a - x) > 0.3),
+        lambda a, x: (a - x) ** 2 + 5 * (x > 2.345),
+    ],
+    ids=["kink", "jumps beside the action", "a jump elsewhere"],
+)
+def test_a_custom_loss_on_a_long_and_rough_table(cost):
+    rng = np.random.default_rng(4)
+    points = np.sort(rng.uniform(0, 4, 700))
+    heights = rng.random((2, 700)) * ((points < 1) | (points > 1.4))
+    found = pw.decide(pw.Grid(points, heights), pw.CustomLoss(cost))
+    nodes, weights = np.polynomial.legendre.leggauss(8)
+
+    def risk(action, density):
+        edges = np.sort(np.r_[points, 2.345, action + np.array([-0.3, 0, 0.3])])
+        x = edges[:-1, None] + np.diff(edges)[:, None] * (nodes + 1) / 2
+        mass = np.interp(x, points, density, 0, 0) * np.diff(edges)[:, None] * weights
+        return np.sum(mass * cost(action, x)) / mass.sum()
+
+    for action, loss, density in zip(found.action, found.expected_loss, heights, strict=True):
+        assert loss == pytest.approx(risk(action, density), rel=1e-9)
+        rivals = np.r_[np.linspace(0, 7, 71), action + 1e-3, action - 1e-3]
+        assert loss <= min(risk(rival, density) for rival in rivals)
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda a, k: np.where(a < k, 4 * (k - a), (a - k) ** 2),
+        lambda a, k: abs(a) + 3e4 * (k > a),
+        lambda a, k: -stats.poisson.logpmf(k, np.maximum(a, 1e-9)),
+    ],
+    ids=["in the bulk", "far in the tail", "for whole numbers only"],
+)
+def test_a_custom_loss_on_a_heavy_tail_of_counts(cost):
+    belief = pw.CountModel().update([3, 0, 12, 5, 1, 9]).predictive()
+    counts, parts = np.arange(60_000.0), belief.components
+    shapes = (value[:, None] for value in (parts.size, parts.a, parts.b))
+    p = belief.weights @ np.exp(stats.betanbinom._logpmf(counts, *shapes))
+    found = pw.decide(belief, pw.CustomLoss(cost))
+    assert found.expected_loss == pytest.approx(p @ cost(found.action, counts), rel=1e-6)
+    least = min(p @ cost(action, counts) for action in np.arange(1.0, 200))
+    assert found.expected_loss <= least * (1 + 1e-6)

@@ -294,3 +294,44 @@ def test_hypotheses_may_be_typed_as_fractions(file):
     bags = file("hypothesis,prior,cherry,lime\na,1/3,3/4,1 / 4\nb,2/3,0.5,50%\n")
     study = pw.learn(file("x\nlime\n"), outcome="x", hypotheses=bags)
     assert study.summary()["posterior"].to_list() == pytest.approx([1 / 5, 4 / 5], rel=1e-14)
+
+
+def test_the_next_estimate_is_as_noisy_as_a_typical_row():
+    study = pw.learn(pl.DataFrame({"y": [1.0, 2, 3, 4], "se": 2.0}), outcome="y", se="se")
+    bayes = study.predict().row(0, named=True)
+    assert (bayes["low"], bayes["high"]) == pytest.approx(stats.norm(2.5, 5**0.5).interval(0.95))
+    # Of the variance 1, n more rows leave 4/(4 + n).
+    assert study.plan("square", cost=0.01)["n"].item() == 16
+
+
+@pytest.mark.parametrize("kind", ["conjugate", "listed", "mixture"])
+def test_predictions_of_a_few_trials_for_many_groups(kind):
+    rng, counts = np.random.default_rng(3), np.arange(41)[:, None, None]
+    n = rng.integers(1, 60, 300)
+    k = rng.binomial(n, rng.random(300))[:, None]
+    rates, a, b = np.array([0.02, 0.3, 0.6, 0.97]), np.array([2, 9]), np.array([7, 3])
+    if kind == "listed":
+        prior, fits = pw.Discrete(rates), stats.binom.pmf(k, n[:, None], rates)
+        below = stats.binom.cdf(counts, 40, rates)
+    else:
+        a, b = (a[:1], b[:1]) if kind == "conjugate" else (a, b)
+        prior = pw.Beta(2, 7) if kind == "conjugate" else pw.Mixture(pw.Beta(a, b))
+        fits = stats.betabinom.pmf(k, n[:, None], a, b)
+        below = stats.betabinom.pmf(counts, 40, a + k, b + n[:, None] - k).cumsum(axis=0)
+    below = (below * fits).sum(axis=-1) / fits.sum(axis=-1)
+    rows = pl.DataFrame({"id": np.arange(300), "k": k[:, 0], "n": n})
+    found = pw.learn(rows, outcome="k", trials="n", by="id", prior=prior).predict(next=40)
+    for column, level in (("median", 0.5), ("low", 0.025), ("high", 0.975)):
+        wanted = (below < level - 1e-12).sum(axis=0)
+        assert found.filter(method="bayes")[column].to_list() == wanted.tolist()
+
+
+@pytest.mark.parametrize("start", ["", "item ", "é", "a start that every label shares, "])
+@pytest.mark.parametrize("longest", [5, 24])
+def test_many_text_labels_come_in_order(start, longest):
+    rng = np.random.default_rng(longest)
+    letters = np.array([*"aaaaaaaaaaaaaaaaaaaabZß語"] if longest > 5 else [*"abcdgGZ_é語q"])
+    sizes = rng.integers(4, longest + 1, 40_000)
+    words = {start + "".join(rng.choice(letters, size)) for size in sizes}
+    rows = pl.DataFrame({"name": rng.permutation(sorted(words)), "y": True})
+    assert pw.learn(rows, outcome="y", by="name").groups["name"].to_list() == sorted(words)

@@ -99,14 +99,15 @@ class Continuous(Univariate):
         return self._tail(centre - radius, False) + self._tail(centre + radius, True)
 
     def _window(self, radius: Real) -> tuple[Real, Flags]:
-        low, high, covers = self._window_range(radius)
-        candidates = np.sort(self._window_candidates(radius)).clip(last_axis(low), last_axis(high))
-        centre, tied = self._search(_window_miss, candidates, radius, slope=_window_slope)
-        return centre, tied | covers
-
-    def _window_candidates(self, radius: Real) -> Array:
         marks, reach = self._landmarks(), last_axis(radius)
-        return np.concatenate(np.broadcast_arrays(marks - reach, marks, marks + reach), axis=-1)
+        candidates = np.broadcast_arrays(marks - reach, marks, marks + reach)
+        return self._window_among(np.concatenate(candidates, axis=-1), radius)
+
+    def _window_among(self, candidates: Array, radius: Real) -> tuple[Real, Flags]:
+        low, high, covers = self._window_range(radius)
+        candidates = np.sort(candidates).clip(last_axis(low), last_axis(high))
+        centre, tied = self._search(_window_miss, candidates, radius, slope=window_slope)
+        return centre, tied | covers
 
     def _window_range(self, radius: Real) -> tuple[Real, Real, Flags]:
         """The centres worth trying, and whether a window can hold everything."""
@@ -211,7 +212,8 @@ def _window_miss(centre: Array, belief: Continuous, radius: Real) -> Real:
     return belief._mass_outside(centre, radius)
 
 
-def _window_slope(centre: Real, belief: Continuous, radius: Real) -> Real:
+def window_slope(centre: Real, belief: Continuous, radius: Real) -> Real:
+    """Positive where a window would lose mass by moving up."""
     return belief._logpdf(centre - radius) - belief._logpdf(centre + radius)
 
 

@@ -1,17 +1,19 @@
 """Where to look for the mode and the likeliest window of a mixture of densities.
 
-Each function gives points on the last axis, for each member of the mixture.
+Points to try are on the last axis, for each member of the mixture.
 """
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from priorwise.numerics.arrays import Array, Real, last_axis
+from priorwise.beliefs.continuous import window_slope
+from priorwise.numerics.arrays import Array, Flags, Real, all_of, any_of, last_axis, rows_of
 from priorwise.numerics.lists import flatten_last_two
+from priorwise.numerics.roots import solve_between
 
 if TYPE_CHECKING:
-    from priorwise.beliefs.mixture import Mixture
+    from priorwise.beliefs.mixture import Mixture, SmoothMixture
 
 MAX_SEARCHED = 12  # components whose own landmarks guide a search
 
@@ -47,9 +49,24 @@ def near_modes(mixture: "Mixture", modes: Array) -> Array:
     return np.asarray(marks.clip(*map(last_axis, mixture.support())))
 
 
-def near_windows(mixture: "Mixture", centres: Array, radius: Real) -> Array:
+def likeliest_window(mixture: "SmoothMixture", centres: Array, radius: Real) -> tuple[Real, Flags]:
+    """From the components' ``centres``, which make one hump if about a deviation covers them."""
+    outlines, (low, high) = _outlines(mixture), mixture._extent(centres, centres)
+    close = (high - low <= 4 * _step(outlines)[..., 0]) & (len(mixture.parts) == 1)
+    if all_of(close):
+        return solve_between(window_slope, low, high, mixture, radius), False
+    if not any_of(close):
+        return mixture._window_among(_near_windows(mixture, centres, outlines, radius), radius)
+    centre, tied = np.empty(close.shape), np.empty(close.shape, bool)
+    for rows in (close, ~close):
+        reach = rows_of(radius, rows, close.shape)
+        centre[rows], tied[rows] = likeliest_window(mixture[rows], centres[rows], reach)
+    return centre, tied
+
+
+def _near_windows(mixture: "Mixture", centres: Array, outlines: Array, radius: Real) -> Array:
     """Besides those `around` the ``centres``, windows with an end on some component."""
-    outlines, reach = _outlines(mixture), last_axis(radius)
+    reach = last_axis(radius)
     marks, ends = around(mixture, centres, _step(outlines)), leading(mixture, outlines)
     # A window that holds a whole component may be as good far to either side.
     spare = reach * (2 * reach > last_axis((outlines[..., -1] - outlines[..., 0]).min(axis=-1)))

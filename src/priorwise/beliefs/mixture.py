@@ -262,17 +262,17 @@ class SmoothMixture(Mixture, Continuous):
         marks = [humps.around(self, modes, np.zeros(1)), super()._mode_candidates()]
         return np.sort(np.concatenate(marks, axis=-1))
 
-    def _window_candidates(self, radius: Real) -> Array:
+    def _window(self, radius: Real) -> tuple[Real, Flags]:
         """The best window lies between the components' own, if each has only one."""
-        if not all(part._one_hump and not any_of(part._is_hollow()) for part in self.parts):
-            return super()._window_candidates(radius)
         if shape_of(radius) not in ((), self.batch_shape):
-            return self.broadcast_to(shape_of(radius))._window_candidates(radius)
+            return self.broadcast_to(shape_of(radius))._window(radius)
+        if not all(part._one_hump and not any_of(part._is_hollow()) for part in self.parts):
+            return super()._window(radius)
         found = [part._apply("_window", last_axis(radius)) for part in self.parts]
         own, tied = map(self._joined, zip(*found, strict=True))
         if tied.any():
-            return super()._window_candidates(radius)
-        return humps.near_windows(self, own, radius)
+            return super()._window(radius)
+        return humps.likeliest_window(self, own, radius)
 
 
 class SpikedMixture(SmoothMixture, Massed):

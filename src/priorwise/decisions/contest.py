@@ -143,8 +143,7 @@ def _of_counts(arms: Lattice, costs: Array, side: float) -> Outcome:
 def _of_atoms(arms: Atoms, costs: Array, side: float) -> Outcome:
     values, is_fair = arms._numbers, (costs == costs[:, :1]).all()
     if is_fair and values.ndim == 1 and costs.shape[1] <= FEW_ARMS and (np.diff(values) > 0).all():
-        order = slice(None, None, int(side))
-        return on_one_list(side * values[order], arms.p[..., order])
+        return on_one_list(side * values[:: int(side)], arms.p[..., :: int(side)])
     scores, p = np.broadcast_arrays(side * arms._numbers - costs[..., None], arms.p)
     grain = ROUNDING * (abs(scores) + abs(costs[..., None]))
     order = np.argsort(scores, kind="stable")

@@ -19,7 +19,7 @@ def is_by_column(table: Array) -> bool:
     if table.ndim == 1 or table.size < MANY_ROWS * table.shape[-1]:
         return False
     is_stored_so = abs(table.strides[-1]) > abs(table.strides[0]) > 0 and table.shape[-1] < 256
-    return is_stored_so or table.shape[-1] <= SHORT_AXIS
+    return bool(is_stored_so or table.shape[-1] <= SHORT_AXIS)
 
 
 def laid_out(table: Array) -> Array:
@@ -47,16 +47,17 @@ def _members(table: Array, rows: Any) -> tuple[Array, ...]:
     return np.indices(table.shape[:-1], sparse=True)
 
 
-def _picker(table: Array, rows: Any) -> Callable[[Array], Array]:
+def _picker(table: Array, rows: Any) -> Callable[[Array], Any]:
     """`pick` by one position in the table's memory, which is three times as quick as by two."""
     steps = [stride // table.itemsize for stride in table.strides]
     reaches = [step * (length - 1) for step, length in zip(steps, table.shape, strict=True)]
     forwards = table[tuple(slice(None, None, -1 if step < 0 else 1) for step in steps)]
     memory = as_strided(forwards, (sum(map(abs, reaches)) + 1,), (table.itemsize,), writeable=False)
-    starts = sum(map(np.multiply, _members(table, rows), steps))
-    starts = starts - sum(reach for reach in reaches if reach < 0)
+    first = -sum(reach for reach in reaches if reach < 0)
+    members = zip(_members(table, rows), steps, strict=False)
+    starts: Any = sum((index * np.intp(step) for index, step in members), first)
 
-    def picked(index: Array) -> Array:
+    def picked(index: Array) -> Any:
         places = starts + (index if steps[-1] == 1 else index * np.intp(steps[-1]))
         return memory.take(places) if places.flags.c_contiguous else memory.take(places.T).T
 
@@ -68,7 +69,8 @@ def count_below(table: Array, x: Real, *, inclusive: bool, rows: Any = None) -> 
     size, is_below = table.shape[-1], np.less_equal if inclusive else np.less
     if table.ndim == 1:
         if size <= SHORT_AXIS and np.size(x) > MANY_PICKS * size:
-            return sum(is_below(entry, x).view(np.uint8) for entry in table).astype(np.intp)
+            counts: Any = sum(is_below(entry, x).view(np.uint8) for entry in table)
+            return counts.astype(np.intp)
         return np.searchsorted(table, x, side="right" if inclusive else "left")
     if rows is None and (size <= SHORT_AXIS or is_by_column(table)):
         return count_true(is_below(table, last_axis(x)))

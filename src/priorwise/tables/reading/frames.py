@@ -23,13 +23,15 @@ def read_frame(native: Any) -> Source:
     frame = as_frame(native)
     if frame.implementation.is_spark_like():
         frame = as_frame(native.toDF(*(literal(name, dots=True) for name in frame.columns)))
-    names = {literal(str(name)): name for name in frame.columns}
+    columns = frame.columns
+    names = {literal(str(name)): name for name in columns}
 
     def pieces(wanted: Wanted) -> Iterator[Frame]:
         if isinstance(frame, nw.LazyFrame):
             yield frame
             return
-        table = frame[:, [frame.columns.index(names[name]) for name in wanted]]
+        places = [columns.index(names[name]) for name in wanted]
+        table = frame if places == list(range(len(columns))) else frame[:, places]
         if any(names[name] != name for name in wanted):
             table = table.rename({names[name]: name for name in wanted})
         table = nw.maybe_reset_index(table)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
 from priorwise.errors import InputError
@@ -134,18 +135,18 @@ def _numbers(
 ) -> pl.Series:
     """Numbers that state a problem, unlike data, may be fractions and may not be left out."""
     reader = NumberReader.of(source, cells.name, reading)
-    numbers = to_polars(reader.read(nw.from_native(cells.to_frame("x")), "x", "x"))["x"]
-    if is_stated and cells.dtype == pl.String:
+    numbers = reader.read_series(cells.alias("x")).to_numpy().astype(float)
+    if is_stated and cells.dtype == pl.String and np.isinf(numbers).any():
         parts = cells.str.extract_groups(_FRACTION).struct.unnest().cast(pl.Float64)
-        numbers = (parts["top"] / parts["bottom"]).fill_null(numbers)
-    unreadable = numbers.is_infinite().arg_true()
-    if len(unreadable):
+        fractions = parts["top"] / parts["bottom"]
+        numbers = np.where(fractions.is_null().to_numpy(), numbers, fractions.to_numpy())
+    if unreadable := np.flatnonzero(np.isinf(numbers))[:1].tolist():
         first, remedy = unreadable[0], "Correct it" + ("" if is_stated else ", or leave it empty")
         raise InputError(
             f"{source.name}, row {rows[first]:,}: {shown(cells[first])} in column "
             f"{shown(cells.name)} is not a finite number. {remedy}."
         )
-    return numbers.alias(cells.name)
+    return pl.Series(cells.name, numbers, nan_to_null=True)
 
 
 def _labels(cells: pl.Series, source: Source) -> pl.Series:
