@@ -102,7 +102,7 @@ BELIEFS = {
     "5 categories": (of_categories, 0.2, 0.05),
     "ml prior": (of_ml_prior, 0.1, 0.002),
     "hierarchical prior": (of_ml_prior, 0.1, 0.002),
-    "5 hypotheses": (of_hypotheses, 1.5, 0.5),
+    "5 hypotheses": (of_hypotheses, 1.5, 1),
     "draws": (of_draws, 30, 3),
     "overdispersed counts": (of_next_count, 10, 1),
 }

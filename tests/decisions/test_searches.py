@@ -228,7 +228,7 @@ def test_windows_on_components_that_are_close_or_apart(radius):
     "cost",
     [
         lambda a, x: np.where(a < x, 4 * (x - a), 3 * (a - x) ** 2),
-        lambda a, x: np.exp(x - a) + 2 * (abs(a - x) > 0.3),
+        lambda a, x: np.cosh(x - a) + 2 * (abs(a - x) > 0.3),
         lambda a, x: (a - x) ** 2 + 5 * (x > 2.345),
     ],
     ids=["kink", "jumps beside the action", "a jump elsewhere"],
@@ -257,9 +257,10 @@ def test_a_custom_loss_on_a_long_and_rough_table(cost):
     [
         lambda a, k: np.where(a < k, 4 * (k - a), (a - k) ** 2),
         lambda a, k: abs(a) + 3e4 * (k > a),
+        lambda a, k: (a - k) ** 2 * (1 + 1e3 * (k == 150)),
         lambda a, k: -stats.poisson.logpmf(k, np.maximum(a, 1e-9)),
     ],
-    ids=["in the bulk", "far in the tail", "for whole numbers only"],
+    ids=["in the bulk", "far in the tail", "one dear count", "for whole numbers only"],
 )
 def test_a_custom_loss_on_a_heavy_tail_of_counts(cost):
     belief = pw.CountModel().update([3, 0, 12, 5, 1, 9]).predictive()
@@ -270,3 +271,33 @@ def test_a_custom_loss_on_a_heavy_tail_of_counts(cost):
     assert found.expected_loss == pytest.approx(p @ cost(found.action, counts), rel=1e-6)
     least = min(p @ cost(action, counts) for action in np.arange(1.0, 200))
     assert found.expected_loss <= least * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("start", np.linspace(0.35, 0.365, 6))
+def test_a_custom_loss_sees_a_band_two_cells_wide(start):
+    points = np.linspace(0, 1, 2001)
+    flat = pw.Grid(points, np.ones(2001))
+    loss = pw.CustomLoss(lambda a, x: (a - x) ** 2 * (1 + 1e3 * ((x > start) & (x < start + 1e-3))))
+    # The band weighs as much as all the rest.
+    assert pw.decide(flat, loss).action == pytest.approx((0.5 + start + 5e-4) / 2, abs=1e-6)
+
+
+def test_a_window_on_two_close_and_heavy_humps():
+    def cdf(x):
+        return (stats.cauchy.cdf(x, -0.9) + stats.cauchy.cdf(x, 0.9)) / 2
+
+    found = pw.decide(pw.Mixture(pw.StudentT(1, [-0.9, 0.9])), pw.ZeroOneLoss(0.05))
+    assert found[:3] == (*map(pytest.approx, best_window(cdf, 0.05, -3, 0)), True)
+
+
+@pytest.mark.parametrize(
+    "belief",
+    [
+        pw.Normal(np.ones(0), 1),
+        pw.Poisson(np.ones(0)),
+        pw.Grid(np.arange(300), np.ones((0, 300))),
+        pw.CountModel().update(np.ones((0, 4))).predictive(),
+    ],
+)
+def test_a_custom_loss_on_no_beliefs(belief):
+    assert pw.decide(belief, pw.CustomLoss(lambda a, x: abs(a - x))).action.shape == (0,)

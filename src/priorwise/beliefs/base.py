@@ -239,9 +239,9 @@ class Univariate(Belief):
         return questions(self.held())
 
     def abridging(self, questions: Callable[["Univariate", "Univariate"], Any]) -> Any:
-        """``questions`` of two short lists that stand for a heavy tail, or None if there is none.
+        """``questions(quick, check)`` of two stand-ins for a costly belief; None if it has none.
 
-        An expectation on which the lists agree is the belief's own.
+        The first suits a search, but may miss a narrow feature of a function that the second sees.
         """
         return None
 

@@ -29,7 +29,8 @@ from priorwise.numerics.summation import octave_rule
 
 SUMMED_COUNTS = 16_384  # beyond this, integrals are cheaper than the sum
 FADED_NATS = 30
-HEAD_DEVIATIONS, TAIL_OCTAVES, TAIL_NODES = 8, 20, (11, 9)
+HEAD_DEVIATIONS = 8  # a search lists the counts this far, and samples the octaves beyond
+TAIL_OCTAVES, CHECKED_OCTAVES, TAIL_NODES = 20, 4, 10
 SMALLEST_REST = 1e-5  # an upper tail below this loses digits as 1 − the sum
 
 
@@ -74,17 +75,19 @@ class CountBlend(CountMixture):
 
         def block(belief: CountBlend, head: Real) -> Any:
             start = int(np.max(head, initial=64))
-            first = belief._masses(start)
+            first = belief._masses(start * 2**CHECKED_OCTAVES)
 
-            def with_tail(nodes: int) -> Discrete:
-                counts, weights = octave_rule(start, TAIL_OCTAVES, nodes)
+            def with_tail(listed_octaves: int) -> Discrete:
+                listed = start * 2**listed_octaves
+                octaves, nodes = TAIL_OCTAVES - listed_octaves, TAIL_NODES - (listed_octaves > 0)
+                counts, weights = octave_rule(listed, octaves, nodes)
                 far = blockwise(lambda b: b._far_masses(counts), belief, cells=10 * len(counts))
-                masses = np.concatenate([first, far * weights], axis=-1)
-                return Discrete.from_weights(np.r_[:start, counts], masses)
+                masses = np.concatenate([first[..., :listed], far * weights], axis=-1)
+                return Discrete.from_weights(np.r_[:listed, counts], masses)
 
-            return questions(*map(with_tail, TAIL_NODES))
+            return questions(with_tail(0), with_tail(CHECKED_OCTAVES))
 
-        return by_length(block, head, self, head, cells=1, threads=False)
+        return by_length(block, head, self, head, cells=2, threads=False)
 
     def _cumulant(self, t: Real) -> Real:
         mean = self.mean()

@@ -1,6 +1,5 @@
 """A continuous density given as a table."""
 
-import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs.base import CostlyMoments, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.beliefs.discrete import Discrete
-from priorwise.beliefs.panels import Panels
+from priorwise.beliefs.panels import FINE_CELL_NODES, FINE_TABLE, Panels, by_cells
 from priorwise.beliefs.sides import Side
 from priorwise.beliefs.weights import frozen, probabilities
 from priorwise.errors import InputError
@@ -29,6 +28,7 @@ from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape, numbers, require
 from priorwise.numerics.lists import pick
 from priorwise.numerics.minima import step_to_vertex
+from priorwise.numerics.quadrature import NODES
 
 
 class Grid(CostlyMoments, Continuous):
@@ -174,34 +174,24 @@ class Grid(CostlyMoments, Continuous):
         steep = abs(t) * np.diff(self.points).max(axis=-1) > 0.02
         return super()._cumulant(t) if any_of(steep) else self.nodes()._cumulant(t)
 
-    def expecting(self, questions: Callable[[Univariate], Any]) -> Any:
-        return questions(self.in_place())
+    def abridging(self, questions: Callable[[Univariate, Univariate], Any]) -> Any:
+        if self.points.shape[-1] <= FINE_TABLE:
+            return None
+        if self.batch_shape:
+            return questions(self.in_place(), self)
+        return tuple(part[0] for part in self[None].abridging(questions))
 
     def _expect(
         self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
     ) -> Real:
-        panels, rows = self._panels()
+        def block(belief: Grid, *args: Real) -> Real:
+            shape = np.broadcast_shapes(belief.batch_shape, *map(np.shape, args))
+            size = (int(np.prod(shape)), belief.points.shape[-1])
+            points, density = (np.broadcast_to(v, size) for v in (belief.points, belief.density))
+            return by_cells(function, points, density, args, tolerance, nodes).reshape(shape)
 
-        def block(row: Array, *args: Real) -> Array:
-            row = np.broadcast_to(row, np.broadcast_shapes(*map(np.shape, (row, *args))))
-            return panels.expect(function, row.ravel(), args, tolerance).reshape(row.shape)
-
-        return blockwise(block, rows, *args, cells=math.prod(panels.nodes.shape[1:]), threads=False)
-
-    def _panels(self) -> tuple[Panels, Array]:
-        """Those of each table, and which table is each member's."""
-
-        def build() -> tuple[Panels, Array]:
-            # Members that repeat along an axis, to meet many actions, share a table.
-            tables = np.broadcast_arrays(self.points, self.density)
-            varies = (any(t.strides[axis] for t in tables) for axis in range(len(self.batch_shape)))
-            own = tuple(slice(None if each else 1) for each in varies)
-            *shape, size = tables[0][own].shape
-            rows = np.broadcast_to(np.arange(math.prod(shape)).reshape(shape), self.batch_shape)
-            return Panels.of(*(table[own].reshape(-1, size) for table in tables)), rows
-
-        found: tuple[Panels, Array] = self._remember("panels", build)
-        return found
+        nodes = FINE_CELL_NODES if self.points.shape[-1] > FINE_TABLE else NODES
+        return blockwise(block, self, *args, cells=8 * self.points.shape[-1], threads=False)
 
 
 def trapezoid_area(points: Array, heights: Array) -> Real:
@@ -236,9 +226,17 @@ class _InPlace(Grid):
     def _side(self, upper: bool) -> Side:
         return self.whole._side(upper)._replace(rows=self.row)
 
-    def _panels(self) -> tuple[Panels, Array]:
-        panels, rows = self.whole._panels()
-        return panels, rows[self.row]
+    def _expect(
+        self, function: Callable[..., Array], args: tuple[Real, ...], tolerance: float
+    ) -> Real:
+        tables = np.broadcast_arrays(self.whole.points, self.whole.density)
+        panels: Panels = self.whole._remember("panels", lambda: Panels.of(*tables))
+
+        def block(row: Array, *args: Real) -> Array:
+            row = np.broadcast_to(row, np.broadcast_shapes(*map(np.shape, (row, *args))))
+            return panels.expect(function, row.ravel(), args, tolerance).reshape(row.shape)
+
+        return blockwise(block, self.row, *args, cells=panels.nodes[:1].size, threads=False)
 
     def _landmarks(self) -> Array:
         return np.asarray(self.whole._remember("landmarks", self.whole._landmarks)[self.row])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from priorwise.beliefs.continuous import window_slope
+from priorwise.beliefs.student_t import StudentT
 from priorwise.numerics.arrays import Array, Flags, Real, all_of, any_of, last_axis, rows_of
 from priorwise.numerics.lists import flatten_last_two
 from priorwise.numerics.roots import solve_between
@@ -52,7 +53,9 @@ def near_modes(mixture: "Mixture", modes: Array) -> Array:
 def likeliest_window(mixture: "SmoothMixture", centres: Array, radius: Real) -> tuple[Real, Flags]:
     """From the components' ``centres``, which make one hump if about a deviation covers them."""
     outlines, (low, high) = _outlines(mixture), mixture._extent(centres, centres)
-    close = (high - low <= 4 * _step(outlines)[..., 0]) & (len(mixture.parts) == 1)
+    # A t's outline is far wider than its peak, and unlike families may meet at a cliff.
+    is_plain = len(mixture.parts) == 1 and not isinstance(mixture.parts[0], StudentT)
+    close = (high - low <= 4 * _step(outlines)[..., 0]) & is_plain
     if all_of(close):
         return solve_between(window_slope, low, high, mixture, radius), False
     if not any_of(close):

@@ -1,11 +1,12 @@
 """Expectations under a density that is straight between many points.
 
 Runs of cells make panels. Where a polynomial matches the function, a panel takes a few weighted
-nodes, however rough the density. Elsewhere its cells are integrated one by one.
+nodes, however rough the density. Elsewhere its cells are integrated one by one. A feature a few
+cells wide can hide between the nodes, so panels serve only a search that `by_cells` then checks.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.polynomial import legendre
 from priorwise.numerics.arrays import Array, Real, last_axis, rows_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.lists import count_true
-from priorwise.numerics.quadrature import NODES, clenshaw_curtis, integrate
+from priorwise.numerics.quadrature import clenshaw_curtis, integrate
 
 FINE_TABLE = 200  # with more points than this, a cell needs only a few nodes
 PANEL_NODES, FINE_CELL_NODES = 9, 7
@@ -36,7 +37,7 @@ class Panels(NamedTuple):
     def of(cls, points: Array, density: Array) -> Self:
         """From tables with a row for each member."""
         cells = points.shape[1] - 1
-        length = max(math.isqrt(cells // 2), 1) if cells >= FINE_TABLE else 1
+        length = math.isqrt(cells // 2)
         columns = np.arange(0, cells, length)[:, None] + np.arange(length + 1)
         points, density = (table.take(columns, axis=1, mode="clip") for table in (points, density))
         nodes = points[..., :1] + (points[..., -1:] - points[..., :1]) * _PLACES
@@ -57,8 +58,7 @@ class Panels(NamedTuple):
         errors = abs(values.reshape(-1, PANEL_NODES) @ _RULE[:, 1:]) @ np.ones(2)
         size = np.where(np.isfinite(areas), abs(areas), 0.0).sum(axis=1)
         rough = ~(errors.reshape(mass.shape) * mass <= tolerance * size[:, None])
-        rough |= self.points.shape[-1] == 2  # a coarse table's cells may hide more
-        kink = np.broadcast_to(args[0] if args else -np.inf, row.shape)
+        kink = _kink(args, len(row))
         starts, ends = self.points[row, :, 0], self.points[row, :, -1]
         rough |= (starts <= kink[:, None]) & (kink[:, None] <= ends)
         areas[rough | (mass == 0)] = 0
@@ -66,7 +66,7 @@ class Panels(NamedTuple):
         own = [rows_of(arg, asked, row.shape) for arg in args]
         tables = self.points[row[asked], panel], self.density[row[asked], panel]
         others = abs(areas).sum(axis=1)[asked]
-        exact = _by_cells(function, *tables, kink[asked], own, tolerance, others)
+        exact = by_cells(function, *tables, own, tolerance, FINE_CELL_NODES, others)
         return np.asarray(areas.sum(axis=1) + np.bincount(asked, exact, len(row)))
 
 
@@ -85,17 +85,21 @@ def _weights(points: Array, density: Array) -> Array:
     return np.asarray(moments @ _FROM_MOMENTS)
 
 
-def _by_cells(
+def _kink(args: Sequence[Real], rows: int) -> Array:
+    return np.broadcast_to(args[0] if args else -np.inf, rows)
+
+
+def by_cells(
     function: Callable[..., Array],
     points: Array,
     density: Array,
-    kink: Array,
-    args: list[Real],
+    args: Sequence[Real],
     tolerance: float,
-    others: Array,
+    nodes: int,
+    others: Real = 0.0,
 ) -> Array:
-    """The integral over each row of cells, of which the one with the ``kink`` is split there."""
-    kink = kink.clip(points[:, 0], points[:, -1])
+    """The integral over each row of cells, which are also split at the first of ``args``."""
+    kink = _kink(args, len(points)).clip(points[:, 0], points[:, -1])
     split = np.maximum(count_true(points < kink[:, None]), 1)
 
     def integrand(x: Array, row: Array, panel: Array) -> Array:
@@ -106,5 +110,4 @@ def _by_cells(
         values = function(x, *(last_axis(rows_of(arg, row, kink.shape)) for arg in args))
         return np.where(height > 0, values * height, 0.0)
 
-    nodes = FINE_CELL_NODES if points.shape[1] > 2 else NODES
     return integrate(integrand, np.sort(np.c_[points, kink]), tolerance, nodes, others)

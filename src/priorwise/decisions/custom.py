@@ -112,7 +112,7 @@ class CustomLoss(Loss):
         """Whether the ``check`` casts doubt on a search, and what that search found."""
         action, least, *rest = self._search(belief)
         again = check.expect(lambda truth, a: self.cost(a, truth), action)
-        return np.logical_not(abs(again - least) <= _AGREEMENT * abs(least)), action, least, *rest
+        return np.logical_not(abs(again - least) <= _AGREEMENT * abs(least)), action, again, *rest
 
     def _search(self, belief: Univariate) -> tuple[Real, ...]:
         def objective(action: Array, belief: Univariate, tolerance: float = 1e-11) -> Real:
@@ -171,10 +171,10 @@ def _screened(
 def _candidates(belief: Univariate) -> Array:
     """Actions that resolve the belief, fill its range, and reach far to either side."""
     low, high = (last_axis(end) for end in belief.interval(0.9999))
-    median = last_axis(belief.median())
+    median, marks = last_axis(belief.median()), belief.landmarks()
     width = np.where(high > low, high - low, np.maximum(abs(median), 1.0))
     groups = [
-        distinct(np.atleast_2d(belief.landmarks())).reshape(*belief.batch_shape, -1),
+        distinct(marks) if marks.ndim > 1 else np.unique(marks),
         low + width * _NEAR,
         low - width * _FAR,
         high + width * _FAR,

@@ -81,8 +81,8 @@ class DeferredGrid(Deferred, Continuous):
     def held(self) -> Grid:
         return self._table()[0]
 
-    def expecting(self, questions: Callable[[Univariate], Any]) -> Any:
-        return self.held().expecting(questions)
+    def abridging(self, questions: Callable[[Univariate, Univariate], Any]) -> Any:
+        return self.held().abridging(questions)
 
     def _log_fit(self) -> Real:
         return self._table()[1]

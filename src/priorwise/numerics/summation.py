@@ -132,4 +132,4 @@ def distinct(knots: Array) -> Array:
     """Each row sorted and without repeats, the short ones filled out with their last."""
     knots = np.sort(knots)
     fresh = np.diff(knots, prepend=-np.inf) > 0
-    return np.sort(np.where(fresh, knots, knots[:, -1:]))[:, : max(fresh.sum(axis=1).max(), 2)]
+    return np.sort(np.where(fresh, knots, knots[:, -1:]))[:, : fresh.sum(axis=1).max(initial=2)]
