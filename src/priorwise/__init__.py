@@ -13,7 +13,7 @@ from priorwise.errors import InputError as InputError
 from priorwise.errors import NoAnswerError as NoAnswerError
 from priorwise.errors import PriorwiseError as PriorwiseError
 
-__version__ = "0.1.2"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from priorwise.beliefs import *  # noqa: F403

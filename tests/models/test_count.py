@@ -224,6 +224,6 @@ def test_restaurant_stocking_keeps_its_promise(data):
     orders = pw.decide(model.predictive(), loss)
     checked = [later[group] for group in earlier]
     promised = orders.expected_loss @ list(map(len, checked)) / 191
-    realised = sum(map(np.sum, map(loss.cost, orders.action, checked))) / 191
+    realised = sum(map(np.sum, map(loss.cost, orders.action, checked, strict=True))) / 191
     assert realised < 93
     assert abs(realised / promised - 1) < 0.2

@@ -227,18 +227,18 @@ class Univariate(Belief):
         self._require_proper()
         return plain(self._expect(function, args, tolerance))
 
-    def together(self, questions: Callable[["Univariate"], tuple[Real, ...]]) -> tuple[Real, ...]:
+    def together(self, questions: Callable[[Univariate], tuple[Real, ...]]) -> tuple[Real, ...]:
         """``questions(belief)``, so asked that they share any costly preparation."""
         if not self.is_deferred:
             return questions(self)
         found = once_each(lambda block: block.held().together(questions), self, cells=self._cells)
         return tuple(found)
 
-    def expecting(self, questions: Callable[["Univariate"], Any]) -> Any:
+    def expecting(self, questions: Callable[[Univariate], Any]) -> Any:
         """``questions(belief)``, with the belief in the form that suits many expectations."""
         return questions(self.held())
 
-    def abridging(self, questions: Callable[["Univariate", "Univariate"], Any]) -> Any:
+    def abridging(self, questions: Callable[[Univariate, Univariate], Any]) -> Any:
         """``questions(quick, check)`` of two stand-ins for a costly belief; None if it has none.
 
         The first suits a search, but may miss a narrow feature of a function that the second sees.

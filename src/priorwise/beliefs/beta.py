@@ -40,7 +40,7 @@ class Beta(Transformed):
 
     @classmethod
     @quiet
-    def between(cls, low: float, high: float, mass: float = 0.95) -> "Beta":
+    def between(cls, low: float, high: float, mass: float = 0.95) -> Beta:
         """The Beta whose equal-tailed interval runs from ``low`` to ``high``.
 
         >>> [round(end, 9) for end in Beta.between(0.01, 0.05).interval()]

@@ -19,6 +19,7 @@ from priorwise.numerics.arrays import (
     amend,
     any_of,
     last_axis,
+    power_of_two_above,
     rows_of,
     where,
 )
@@ -69,7 +70,7 @@ class CountBlend(CountMixture):
 
     def abridging(self, questions: Callable[[Univariate, Univariate], Any]) -> Any:
         mean, variance = self.moments()
-        head = 2 ** np.ceil(np.log2(np.maximum(mean + HEAD_DEVIATIONS * np.sqrt(variance), 64)))
+        head = power_of_two_above(np.maximum(mean + HEAD_DEVIATIONS * variance**0.5, 64))
         if not all_of(head <= SUMMED_COUNTS):
             return None
 

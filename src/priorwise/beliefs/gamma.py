@@ -39,7 +39,7 @@ class Gamma(Transformed):
 
     @classmethod
     @quiet
-    def between(cls, low: float, high: float, mass: float = 0.95) -> "Gamma":
+    def between(cls, low: float, high: float, mass: float = 0.95) -> Gamma:
         """The Gamma whose equal-tailed interval runs from ``low`` to ``high``."""
         low, high, tail = interval_ends(low, high, mass, Domain(1e-100, 1e100, "a rate above 0"))
 

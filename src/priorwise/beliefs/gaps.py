@@ -20,7 +20,7 @@ class Spread(NamedTuple):
     log_determinant: float
 
     @classmethod
-    def of(cls, covariance: Array) -> "Spread":
+    def of(cls, covariance: Array) -> Spread:
         return cls(covariance, np.linalg.inv(covariance), np.linalg.slogdet(covariance).logabsdet)
 
 
@@ -40,7 +40,7 @@ class Gaps:
     pattern_of: Array
 
     @classmethod
-    def among(cls, missing: Array) -> Iterator["Gaps"]:
+    def among(cls, missing: Array) -> Iterator[Gaps]:
         """The incomplete rows of a mask, in blocks of bounded size."""
         sizes, width = missing.sum(axis=1), missing.shape[1]
         for size in (np.flatnonzero(np.bincount(sizes)[1:]) + 1).tolist():

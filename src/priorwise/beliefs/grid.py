@@ -151,7 +151,7 @@ class Grid(CostlyMoments, Continuous):
         rivals = (best & (self.points > last_axis(where(smooth, c, b)))).any(axis=-1)
         return where(smooth & ~corner, vertex, b), rivals
 
-    def in_place(self) -> "Grid":
+    def in_place(self) -> Grid:
         """A batch in the form that suits many questions, or many about some members."""
         if not (shape := self.batch_shape):
             return self

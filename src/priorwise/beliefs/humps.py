@@ -21,7 +21,7 @@ MAX_SEARCHED = 12  # components whose own landmarks guide a search
 _OUTLINE_SCORES = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
 
 
-def leading(mixture: "Mixture", marks: Array) -> Array:
+def leading(mixture: Mixture, marks: Array) -> Array:
     """Of marks with a row for each component, those of the components that matter most."""
     marks = np.broadcast_to(marks, (*mixture.weights.shape, marks.shape[-1]))
     if mixture.weights.shape[-1] > MAX_SEARCHED:
@@ -33,7 +33,7 @@ def leading(mixture: "Mixture", marks: Array) -> Array:
     return flatten_last_two(marks)
 
 
-def around(mixture: "Mixture", own: Array, step: Array) -> Array:
+def around(mixture: Mixture, own: Array, step: Array) -> Array:
     """The components' ``own`` best points, and more from a ``step`` below to one above them.
 
     Two humps cannot be as close as two steps, so there most points repeat, and cost nothing.
@@ -45,12 +45,12 @@ def around(mixture: "Mixture", own: Array, step: Array) -> Array:
     )
 
 
-def near_modes(mixture: "Mixture", modes: Array) -> Array:
+def near_modes(mixture: Mixture, modes: Array) -> Array:
     marks = np.sort(around(mixture, modes, _step(_outlines(mixture))))
     return np.asarray(marks.clip(*map(last_axis, mixture.support())))
 
 
-def likeliest_window(mixture: "SmoothMixture", centres: Array, radius: Real) -> tuple[Real, Flags]:
+def likeliest_window(mixture: SmoothMixture, centres: Array, radius: Real) -> tuple[Real, Flags]:
     """From the components' ``centres``, which make one hump if about a deviation covers them."""
     outlines, (low, high) = _outlines(mixture), mixture._extent(centres, centres)
     # A t's outline is far wider than its peak, and unlike families may meet at a cliff.
@@ -67,7 +67,7 @@ def likeliest_window(mixture: "SmoothMixture", centres: Array, radius: Real) -> 
     return centre, tied
 
 
-def _near_windows(mixture: "Mixture", centres: Array, outlines: Array, radius: Real) -> Array:
+def _near_windows(mixture: Mixture, centres: Array, outlines: Array, radius: Real) -> Array:
     """Besides those `around` the ``centres``, windows with an end on some component."""
     reach = last_axis(radius)
     marks, ends = around(mixture, centres, _step(outlines)), leading(mixture, outlines)
@@ -78,7 +78,7 @@ def _near_windows(mixture: "Mixture", centres: Array, outlines: Array, radius: R
     return np.concatenate([marks, *shifted], axis=-1)
 
 
-def _outlines(mixture: "Mixture") -> Array:
+def _outlines(mixture: Mixture) -> Array:
     """A row of a few points across each component."""
     parts: Any = mixture.parts
     by_score = (np.moveaxis(part._at_scores(_OUTLINE_SCORES), -1, 0) for part in parts)

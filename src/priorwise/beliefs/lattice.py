@@ -303,6 +303,7 @@ def _search_step(x: Real, belief: Lattice, below: Real, above: Real) -> tuple[Re
     before = amend(tail - side * mass, cancels, type(belief)._tail, belief, k - 1, False)
     short = side * (tail - level) < -TIE * level
     past = (side * (before - level) >= -TIE * level) & (k > 0)
-    jump = np.maximum(np.floor(abs(np.log(tail / level)) * tail / mass + short), 1)
+    distance = abs(np.log(tail / level)) * tail / mass
+    jump = np.maximum(np.floor(distance + short), 1)
     direction = 1.0 * short - 1.0 * past
     return -direction, direction * jump, False

@@ -47,7 +47,7 @@ class Normal(Symmetric):
         self._hold(mu=numbers("mu", mu), sigma=numbers("sigma", sigma, POSITIVE))
 
     @classmethod
-    def between(cls, low: float, high: float, mass: float = 0.95) -> "Normal":
+    def between(cls, low: float, high: float, mass: float = 0.95) -> Normal:
         """The normal whose equal-tailed interval runs from ``low`` to ``high``."""
         low, high, tail = interval_ends(low, high, mass, FINITE)
         return cls(low / 2 + high / 2, (high / 2 - low / 2) / cls(0, 1).iccdf(tail))

@@ -108,6 +108,6 @@ def by_cells(
         first, second = (density[row, cell + i, None] for i in (0, 1))
         height = first + (second - first) / (end - start) * (x - start)
         values = function(x, *(last_axis(rows_of(arg, row, kink.shape)) for arg in args))
-        return np.where(height > 0, values * height, 0.0)
+        return np.asarray(np.where(height > 0, values * height, 0.0))
 
     return integrate(integrand, np.sort(np.c_[points, kink]), tolerance, nodes, others)

@@ -56,7 +56,8 @@ class StudentT(Symmetric):
         return 2 * np.arcsinh((x - self.loc) / (self.scale * np.sqrt(self.df)))
 
     def log_stretch(self, x: Real) -> Real:
-        return np.log(np.hypot(x - self.loc, self.scale * np.sqrt(self.df)) / 2)
+        pole = self.scale * np.sqrt(self.df)
+        return np.log(np.hypot(x - self.loc, pole) / 2)
 
     def _lean(self, t: Real) -> Real:
         width = 2 * self.scale * np.sqrt(self.df)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
@@ -44,7 +44,7 @@ class Labels:
         return len(self.codes)
 
 
-Column: TypeAlias = Array | Labels
+type Column = Array | Labels
 """Numbers are a one-dimensional array, with NaN where one is missing."""
 
 

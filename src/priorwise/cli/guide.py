@@ -103,7 +103,7 @@ Examples:
 class Layout:
     """Plain help in two columns, which reads the same in a terminal, a pipe and a manual."""
 
-    def __call__(self, console: "Console", options: "ConsoleOptions", panel: "HelpPanel") -> None:
+    def __call__(self, console: Console, options: ConsoleOptions, panel: HelpPanel) -> None:
         if not panel.entries:
             return
         lines = [f"{panel.title}:"]
@@ -120,15 +120,15 @@ class Layout:
             )
         console.out("\n".join(lines), end="\n\n", highlight=False)
 
-    def render_usage(self, console: "Console", options: "ConsoleOptions", usage: Any) -> None:
+    def render_usage(self, console: Console, options: ConsoleOptions, usage: Any) -> None:
         console.out(f"Usage: {usage}", highlight=False)
 
-    def render_description(self, console: "Console", options: "ConsoleOptions", text: Any) -> None:
+    def render_description(self, console: Console, options: ConsoleOptions, text: Any) -> None:
         for paragraph in _plain(text).split("\n\n"):
             lines = textwrap.fill(paragraph, min(console.width, _WIDEST), break_on_hyphens=False)
             console.out(lines, end="\n\n", highlight=False)
 
-    def render_epilogue(self, console: "Console", options: "ConsoleOptions", text: Any) -> None:
+    def render_epilogue(self, console: Console, options: ConsoleOptions, text: Any) -> None:
         console.out(_plain(text), highlight=False)
 
 

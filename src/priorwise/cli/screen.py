@@ -75,7 +75,7 @@ class Progress:
     def reading(self, name: str, rows: int) -> None:
         self.stage = f"Reading {shortened(inert(name), 30)}: {rows:,} rows"
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         if sys.stderr.isatty():
             self._painter.start()
         return self

@@ -5,7 +5,7 @@ highest score wins.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +23,9 @@ from priorwise.numerics.maximum import TOLERANCE, adaptive_maximum, field_maximu
 from priorwise.numerics.repeats import distinct
 from priorwise.numerics.stieltjes import widened
 
-Outcome: TypeAlias = tuple[Array, Array]
+type Outcome = tuple[Array, Array]
 """Each arm's chance of being best, and its expected loss."""
-Method: TypeAlias = Callable[[Any, Array, float], Outcome]
+type Method = Callable[[Any, Array, float], Outcome]
 
 LIGHT_TAIL = 4  # the power by which a tail must fall for a field to reach its end
 FIELD_CELLS = 3
@@ -100,7 +100,7 @@ def _on_shared_scale(arms: Univariate, _: Array, side: float) -> Outcome:
 
 def _losses(means: Array, regret: Array) -> Array:
     """Each arm loses what the leader does, and its distance from the leader."""
-    return np.asarray(means.max(axis=1, keepdims=True) - means + np.maximum(regret, 0)[:, None])
+    return np.asarray(means.max(axis=1, keepdims=True) - means + regret.clip(0)[:, None])
 
 
 def _from_cdfs(arms: Univariate, costs: Array, side: float) -> Outcome:

@@ -166,7 +166,8 @@ def _by_subdivision(arm: Any, control: Any, weights: Array, levels: Array, guess
 
     at = pair, column = np.nonzero(~guess.settled)
     least, most = (np.arcsinh(end / unit)[pair] for end in (low, high))
-    start = np.fmin(np.fmax(np.arcsinh(guess.ratio[at] / unit[pair]), least), most)
+    start = np.arcsinh(guess.ratio[at] / unit[pair])
+    start = np.fmin(np.fmax(start, least), most)
     slope = guess.slope[at] * unit[pair] * np.cosh(start)
     found = solve_from(miss, start, slope, least, most, tolerance, pair, levels[column])
     guess.ratio[at] = unit[pair] * np.sinh(found)

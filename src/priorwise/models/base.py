@@ -74,7 +74,7 @@ class Model(Batched, ABC):
     def merge(self, other: Self) -> Self:
         """A model that has seen the data of both, under this one's prior."""
         mine, theirs = self._likelihood_settings(), other._likelihood_settings()
-        if type(other) is not type(self) or not all(map(np.array_equal, mine, theirs)):
+        if type(other) is not type(self) or not all(map(np.array_equal, mine, theirs, strict=True)):
             raise InputError(
                 f"{other!r} has another likelihood than {self!r}, so they cannot merge."
             )

@@ -90,7 +90,7 @@ class CountModel(Model):
         failures = np.broadcast_to(last_axis(self._sum() + PRIOR_B), size.shape)
         return size, last_axis(self.n) * size + PRIOR_A, failures
 
-    def _mixed(self, kind: type["_OverSizes"], family: Univariate) -> Univariate:
+    def _mixed(self, kind: type[_OverSizes], family: Univariate) -> Univariate:
         weights = frozen(self._integrated()[1])
         return kind._of(
             weights=weights, parts=(family,), shared=False, finite_moments=2.0 * (self.n > 0)

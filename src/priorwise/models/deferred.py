@@ -46,7 +46,7 @@ class Deferred(CostlyMoments):
     """A belief that follows from a ``model`` with a tabulated posterior."""
 
     is_deferred, _costly, _cells = True, True, CELLS / 2
-    model: "OneParameterModel"
+    model: OneParameterModel
 
     @abstractmethod
     def held(self) -> Any: ...

@@ -12,7 +12,7 @@ import numpy as np
 
 from priorwise.beliefs import NegativeBinomial
 from priorwise.models.statistics import Tally
-from priorwise.numerics.arrays import Array, Real, amend, plain, quiet
+from priorwise.numerics.arrays import Array, Real, amend, plain, power_of_two_above, quiet
 from priorwise.numerics.batch import Batched
 from priorwise.numerics.blocks import blockwise, thin_product
 from priorwise.numerics.gauss import gauss_rule
@@ -99,7 +99,7 @@ class Counts(Batched):
 
     def scan(self, curve: Curve, window: Array, count: int) -> tuple[Array, Array]:
         """Lattice points that cover each window, and the curve's heights there."""
-        step = 2 ** np.ceil(np.log2(np.maximum(np.diff(window) / (count - 2), SMALLEST_STEP)))
+        step = power_of_two_above(np.maximum(np.diff(window) / (count - 2), SMALLEST_STEP))
         points = step * (np.floor(window.mean(axis=1, keepdims=True) / step - count / 2) + 1)
         points = points + step * np.arange(count)
         return points, curve(self, points)

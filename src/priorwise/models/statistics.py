@@ -161,7 +161,7 @@ def _counted(observations: Any) -> Mapping[Any, int] | None:
         small = observations.dtype.kind in "iu" and observations.size
         if small and observations.min() >= 0 and observations.max() < len(observations):
             counts = np.bincount(observations.astype(np.intp, copy=False))
-            return {value: counts[value] for value in np.flatnonzero(counts).tolist()}
+            return {value: int(counts[value]) for value in np.flatnonzero(counts).tolist()}
         if observations.dtype.kind in "biuf":
             values, counts = np.unique(observations, return_counts=True)
             return dict(zip(values.tolist(), counts.tolist(), strict=True))

@@ -25,10 +25,10 @@ MAX_ZOOMS = 8
 _SCORES = np.r_[-8, -7, -6, -5.5, np.linspace(-5, 5, 55), 5.5, 6, 7, 8]
 
 
-def tabulated_in_blocks(model: "OneParameterModel") -> tuple[Grid, Real]:
+def tabulated_in_blocks(model: OneParameterModel) -> tuple[Grid, Real]:
     """`tabulated`, for a batch of any shape."""
 
-    def columns(model: "OneParameterModel") -> tuple[Array, Array, Real]:
+    def columns(model: OneParameterModel) -> tuple[Array, Array, Real]:
         grid, log_fit = tabulated(model)
         return grid.points, grid.density, log_fit
 
@@ -37,7 +37,7 @@ def tabulated_in_blocks(model: "OneParameterModel") -> tuple[Grid, Real]:
 
 
 @quiet
-def tabulated(model: "OneParameterModel") -> tuple[Grid, Real]:
+def tabulated(model: OneParameterModel) -> tuple[Grid, Real]:
     """The posterior and the log fit.
 
     The table starts where either factor has mass, and closes in if their product is narrow.
@@ -86,7 +86,7 @@ def _merged(first: Array, second: Array) -> Array:
     return points
 
 
-def _log_heights(model: "OneParameterModel", points: Array) -> Array:
+def _log_heights(model: OneParameterModel, points: Array) -> Array:
     wide = model[:, None]
     logs = np.asarray(wide.prior.logpdf(points))
     logs -= wide.misfit(points)

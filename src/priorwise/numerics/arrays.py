@@ -1,30 +1,29 @@
 """Helpers that let one formula serve a single float and a batch."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Real: TypeAlias = Any
+from priorwise.errors import NoAnswerError
+
+type Real = Any
 """A float for a single member, a float array for a batch."""
 
-Flags: TypeAlias = Any
+type Flags = Any
 """A bool for a single member, a boolean array for a batch."""
 
-Array: TypeAlias = NDArray[Any]
-Shape: TypeAlias = tuple[int, ...]
+type Array = NDArray[Any]
+type Shape = tuple[int, ...]
 
 TIE = 1e-12
 """Values this close, in relative terms, differ only by rounding."""
 
 _NUMPY = (np.generic, np.ndarray)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def quiet(function: Callable[P, T]) -> Callable[P, T]:
+def quiet[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Silence NumPy inside a formula that reaches its limits through inf and 0."""
     return np.errstate(all="ignore")(function)
 
@@ -102,8 +101,17 @@ def amend(result: Real, mask: Flags, formula: Callable[..., Real], *args: Any) -
         result[:] = formula(*args)
         return result
     rows = (mask if mask.shape == shape else np.broadcast_to(mask, shape)).nonzero()
-    result[rows] = formula(*(rows_of(arg, rows, shape) for arg in args))
+    result[rows] = _at_rows(formula, args, rows, shape)
     return result
+
+
+def _at_rows(formula: Callable[..., Any], args: tuple[Any, ...], rows: Any, shape: Shape) -> Any:
+    try:
+        return formula(*(rows_of(arg, rows, shape) for arg in args))
+    except NoAnswerError as error:
+        unanswered = np.zeros(shape, bool)  # the formula knows only its own rows
+        unanswered[rows] = error.where if np.shape(error.where) == rows[0].shape else True
+        raise NoAnswerError(error.reason, where=unanswered) from None
 
 
 def amend_all(
@@ -113,7 +121,7 @@ def amend_all(
     if not shape_of(mask):
         return formula(*args) if mask else results
     if (rows := mask.nonzero())[0].size:
-        found = formula(*(rows_of(arg, rows, mask.shape) for arg in args))
+        found = _at_rows(formula, args, rows, mask.shape)
         for result, part in zip(results, found, strict=True):
             result[rows] = part
     return results
@@ -138,6 +146,11 @@ def polynomial(x: Real, coefficients: tuple[float, ...]) -> Real:
         total += coefficient
         total *= x
     return total + coefficients[0]
+
+
+def power_of_two_above(x: Real) -> Real:
+    """The least power of two that is x or more."""
+    return 2 ** np.ceil(np.log2(x))
 
 
 def last_axis(value: Real) -> Array:

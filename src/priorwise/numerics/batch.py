@@ -1,7 +1,7 @@
 """Immutable objects that hold one member or millions, and slice like arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, NoReturn, Self, TypeAlias
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from priorwise.numerics.arrays import Array, Shape, plain, shape_of, spread
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.lists import side_by_side
 
-Change: TypeAlias = Callable[[Array, int], Array]
+type Change = Callable[[Array, int], Array]
 
 _EVERY = (slice(None),)
 
@@ -119,7 +119,7 @@ class Batched:
             lambda array, axes: np.broadcast_to(array, shape + array.shape[array.ndim - axes :])
         )
 
-    def stacks_with(self, other: "Batched") -> bool:
+    def stacks_with(self, other: Batched) -> bool:
         """Whether both are of one class, which holds nothing but a few numbers a member."""
         held = self.__dict__.keys() - {"_memo"}
         simple = held == self._fields.keys() and not any(self._fields.values())

@@ -168,7 +168,7 @@ def memberwise(
         return formula(batch[:, None], *(t[rows] if shape_of(t) else t for t in tables))
 
     def restored(table: Array) -> Array:
-        return table.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
+        return table.reshape([shape[axis] for axis in order]).transpose(*np.argsort(order))
 
     result = blockwise(
         block, batch.reshape(-1), np.arange(members), cells=cells + points, threads=threads

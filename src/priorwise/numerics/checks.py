@@ -44,7 +44,7 @@ def numbers(name: str, value: Any, domain: Domain = FINITE) -> Real:
         if not is_real and (value is None or np.iscomplexobj(value) or _is_masked(value)):
             raise TypeError
         array = np.array(value, dtype=float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"`{name}` must be {_not_numbers(value)}.") from None
     array.flags.writeable = False
     return within(name, array, domain)

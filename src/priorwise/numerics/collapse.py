@@ -5,7 +5,6 @@ log(c + value) is, because each weight is shared among interpolation nodes near 
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -26,8 +25,8 @@ _FROM_POWERS *= 0.5 ** (BIN_BITS * np.arange(len(_BIN_NODES)))
 _PANEL_NODES = chebyshev.chebpts1(PANEL_NODES)
 _FROM_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_PANEL_NODES, PANEL_NODES - 1)).T
 
-Weights: TypeAlias = Sequence[Array | None]
-Rule: TypeAlias = tuple[Array, Array]
+type Weights = Sequence[Array | None]
+type Rule = tuple[Array, Array]
 
 
 def collapse(values: Array, *weights: Array | None) -> Rule:

@@ -90,7 +90,8 @@ def _next_width(field: Field, position: Array) -> Array:
     # A product of many cdfs is steeper than any one of them.
     rising = ahead - 0.15 * field.width < width
     crowd = (np.minimum(width / own, 1) ** 2 * rising).sum(axis=0)
-    steepness = np.sqrt(1 + 0.95 * np.log(np.maximum(crowd / FEW, 1)))
+    crowding = np.maximum(crowd / FEW, 1)
+    steepness = np.sqrt(1 + 0.95 * np.log(crowding))
     return widest(own / steepness, field.width / steepness)
 
 

@@ -6,7 +6,7 @@ from a Chebyshev series, which is fitted to the exact solver and falls back on i
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy
@@ -23,7 +23,7 @@ from priorwise.numerics.kernels import (
 )
 from priorwise.numerics.repeats import once_each
 
-Levels: TypeAlias = tuple[tuple[Real, Real], ...]
+type Levels = tuple[tuple[Real, Real], ...]
 """Pairs of the mass below and the mass above."""
 
 MIN_ROWS = 400  # smaller batches are solved exactly

@@ -60,7 +60,7 @@ class Register:
             self.size += len(new)
             found[vacant] = self._seats.take(wanted)
         seated = self._known.take(found, axis=0).T
-        unlike = functools.reduce(np.logical_or, map(np.not_equal, seated, columns))
+        unlike = functools.reduce(np.logical_or, map(np.not_equal, seated, columns, strict=True))
         if not (strangers := np.flatnonzero(unlike)).size:
             return found, new
         found[strangers], more = self._find([c.take(strangers) for c in columns], attempt + 1)

@@ -1,7 +1,7 @@
 """Roots of many increasing functions at once, each kept inside its bracket."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from priorwise.numerics.arrays import Array, Flags, Real, amend, shape_of, where
 
 MAX_STEPS = 200
 
-Stepper: TypeAlias = Callable[..., tuple[Real, Real, Flags]]
+type Stepper = Callable[..., tuple[Real, Real, Flags]]
 
 
 def iterate(stepper: Stepper, guess: Real, low: Real, high: Real, *args: Any) -> Real:
@@ -43,7 +43,8 @@ def midpoint(low: Real, high: Real) -> Real:
 
 
 def _geometric_middle(low: Real, high: Real) -> Real:
-    return np.sqrt(np.maximum(low, np.maximum(high * 1e-24, 5e-324))) * np.sqrt(high)
+    least = np.maximum(high * 1e-24, 5e-324)
+    return np.sqrt(np.maximum(low, least)) * np.sqrt(high)
 
 
 def solve_from(

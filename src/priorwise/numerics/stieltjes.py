@@ -89,7 +89,7 @@ def _cut(low: Array, middle: Array, high: Array, rounds: int) -> Array:
     end = low + high
     near_zero = np.sign(end) * np.maximum(abs(end) * 0.5 ** min(2 + rounds**2, 200), SMALLEST)
     cut = np.where((low == 0) | (high == 0), near_zero, middle)
-    return np.where((low < 0) & (high > 0), 0.0, cut)
+    return np.asarray(np.where((low < 0) & (high > 0), 0.0, cut))
 
 
 def _panel_integrals(heights: Array, measures: Array) -> tuple[Array, Array]:

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from priorwise.numerics.arrays import T
-
 MAX_THREADS = 8
 
 _inside_task = contextvars.ContextVar("inside_task", default=False)
@@ -24,7 +22,7 @@ def thread_count() -> int:
     return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MAX_THREADS)
 
 
-def run_all(task: Callable[[Any], T], items: Iterable[Any], threads: bool) -> list[T]:
+def run_all[T](task: Callable[[Any], T], items: Iterable[Any], threads: bool) -> list[T]:
     """A task's result for each item, or the error of the first that fails.
 
     The caller takes its share of the items, so a short job does not wait for a pool to start.

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 __all__ = ["plot"]
 
 
-def plot(subject: Any, *, data: Any = None, labels: Any = None) -> "alt.TopLevelMixin":
+def plot(subject: Any, *, data: Any = None, labels: Any = None) -> alt.TopLevelMixin:
     """An Altair chart of a belief, model, decision, comparison, plan or study.
 
     A notebook displays it, and its ``save`` method writes SVG, PNG, PDF or HTML. A batch is

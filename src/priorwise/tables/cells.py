@@ -24,7 +24,7 @@ class _Range:
     low: int
     size: int
 
-    def placed(self, column: pl.Series) -> "tuple[_Range, Array] | None":
+    def placed(self, column: pl.Series) -> tuple[_Range, Array] | None:
         if column.dtype != self.empty.dtype or (key := _as_integers(column)) is None:
             return None
         low, high = int(key.min()), int(key.max())
@@ -57,7 +57,7 @@ class _Words:
     def size(self) -> int:
         return len(self.words)
 
-    def placed(self, column: pl.Series) -> "tuple[_Words, Array] | None":
+    def placed(self, column: pl.Series) -> tuple[_Words, Array] | None:
         if column.dtype != pl.String:
             return None
         if not (places := self._places(column)).has_nulls():
@@ -85,7 +85,7 @@ class Cells:
     rows: int = 0
 
     @classmethod
-    def suiting(cls, labels: list[pl.Series]) -> "Cells | None":
+    def suiting(cls, labels: list[pl.Series]) -> Cells | None:
         axes = [_axis_for(column) for column in labels]
         return None if None in axes else cls(tuple(axis for axis in axes if axis))
 
@@ -93,7 +93,7 @@ class Cells:
     def size(self) -> int:
         return prod(axis.size for axis in self.axes)
 
-    def placed(self, labels: list[pl.Series]) -> "tuple[Cells, Array] | None":
+    def placed(self, labels: list[pl.Series]) -> tuple[Cells, Array] | None:
         """The table grown to hold these rows, and their cells. None if it cannot."""
         axes, cell, rows = [], np.zeros(0, np.intp), self.rows + len(labels[0])
         for old, column in zip(self.axes, labels, strict=True):

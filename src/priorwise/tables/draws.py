@@ -25,7 +25,7 @@ class DrawsModel:
     next_size: ClassVar = None
 
     @classmethod
-    def from_rows(cls, rows: pl.DataFrame, groups: int) -> "DrawsModel":
+    def from_rows(cls, rows: pl.DataFrame, groups: int) -> DrawsModel:
         """``rows`` hold each draw's ``member``, ``outcome`` and ``count``."""
         member = rows["member"].to_numpy()
         lengths = np.bincount(member, minlength=groups)
@@ -49,7 +49,7 @@ class DrawsModel:
         weights[member, place] = counts
         return cls(values, weights)
 
-    def __getitem__(self, index: Any) -> "DrawsModel":
+    def __getitem__(self, index: Any) -> DrawsModel:
         return DrawsModel(self.values[index], self.weights[index])
 
     @property

@@ -144,7 +144,7 @@ def _fit_tally(recipe: Recipe, tally: Tally, prior: Any) -> tuple[pl.DataFrame, 
 
 
 def _titled(keys: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
-    return pl.DataFrame(list(map(pl.Series.alias, keys, recipe.columns.by)))
+    return pl.DataFrame(list(map(pl.Series.alias, keys, recipe.columns.by, strict=True)))
 
 
 def _by_name(error: InputError, fitted: Fit) -> InputError:

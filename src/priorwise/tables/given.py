@@ -76,7 +76,7 @@ def _names_a_file(text: str) -> bool:
 def _exists(path: str) -> bool:
     try:
         return Path(path).expanduser().exists()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return False
 
 

@@ -132,7 +132,7 @@ class _Block(NamedTuple):
     weights: Real = 1.0
 
     @classmethod
-    def of(cls, group: Array, values: Real = 1.0, weights: Real = 1.0) -> "_Block":
+    def of(cls, group: Array, values: Real = 1.0, weights: Real = 1.0) -> _Block:
         """The rows that have a value."""
         kept, values = values if isinstance(values, Some) else (True, values)
         if np.ndim(values) and np.isnan(values.min(initial=0)):

@@ -66,10 +66,10 @@ class Ledger:
         recipe, table = self.recipe, self.statistics.table
         return recipe.chosen and recipe.model == "binomial" and not table["successes"].sum()
 
-    def with_prior_of(self, other: "Ledger") -> "Ledger":
+    def with_prior_of(self, other: Ledger) -> Ledger:
         return replace(self, recipe=replace(self.recipe, prior=other.recipe.prior))
 
-    def grouped_by(self, by: Sequence[str]) -> "Ledger":
+    def grouped_by(self, by: Sequence[str]) -> Ledger:
         """The same rows, grouped by some of the same columns, in any order."""
         old = self.recipe.columns
         if tuple(by) == old.by:

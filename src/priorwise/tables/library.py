@@ -34,7 +34,7 @@ class Library:
     native_types: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, native: Any) -> "Library":
+    def of(cls, native: Any) -> Library:
         frame = as_frame(native)
         types = {folded(str(name)): dtype for name, dtype in frame.collect_schema().items()}
         library, table = frame.implementation, frame.to_native()

@@ -61,7 +61,7 @@ class Statistics:
         text = [table[name].cast(pl.String) for name in self.spelled if name in table.columns]
         return table.with_columns(text) if text else table
 
-    def merged(self, *others: "Statistics") -> "Statistics":
+    def merged(self, *others: Statistics) -> Statistics:
         """The statistics of all the rows behind these and ``others``."""
         if any(other.spelled != self.spelled for other in others):
             return self.as_read().merged(*(other.as_read() for other in others))
@@ -70,7 +70,7 @@ class Statistics:
             tables = labels.of_one_type(tables, column)
         return replace(self, table=self._combine(pl.concat(tables)))
 
-    def tidied(self) -> "Statistics":
+    def tidied(self) -> Statistics:
         """With labels that differ only in spaces or Unicode form made one."""
         read = [self.table[column] for column in self.labelled if column not in self.spelled]
         tidy = [new for old in read if (new := labels.tidied(old)) is not old]
@@ -80,7 +80,7 @@ class Statistics:
         unchanged = all(column.equals(self.table[column.name]) for column in tidy)
         return renamed if unchanged else renamed.merged()
 
-    def in_order(self) -> "Statistics":
+    def in_order(self) -> Statistics:
         return replace(self, table=labels.in_order(self.table, self.labelled))
 
     @property
@@ -154,7 +154,7 @@ class Moments(Statistics):
         return Reduction(terms, [*common, *sums, Aggregate("mean", "max", "mean")], steps=steps)
 
     @classmethod
-    def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> "Moments":
+    def from_reduced(cls, table: pl.DataFrame, keys: tuple[str, ...]) -> Moments:
         found = {column.name: column.to_numpy() for column in table if column.name not in keys}
         if "variance" in found:
             found["squares"] = found["variance"] * np.maximum(found["count"] - 1, 0)

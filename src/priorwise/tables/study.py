@@ -160,7 +160,7 @@ class Study:
         options: dict[str, Any] = {"by": by, "costs": costs, "lower_is_better": lower_is_better}
         return self._table(verbs.plan(self, loss, cost=cost, scale=scale, arm=arm, **options))
 
-    def update(self, source: Any, **options: Any) -> "Study":
+    def update(self, source: Any, **options: Any) -> Study:
         """A study of these data and ``source``: more rows, a saved state or another study.
 
         ``options`` are those of `learn`, of which the study remembers its own.
@@ -189,7 +189,7 @@ class Study:
         """
         return first_rows(self._account, self.fit, limit)
 
-    def regrouped(self, by: Sequence[str]) -> "Study":
+    def regrouped(self, by: Sequence[str]) -> Study:
         """The same data in other groups. A column not yet grouped by is read again."""
         account, grouped = self._account, self.ledger.recipe.columns.by
         if tuple(by) == grouped:
@@ -210,7 +210,7 @@ class Study:
             )
         return Study(account, self._library, self._request)
 
-    def allowing(self, labels: Sequence[str]) -> "Study":
+    def allowing(self, labels: Sequence[str]) -> Study:
         """The same study, in which these categories are possible even if never seen."""
         recipe = replace(self.ledger.recipe, also_possible=tuple(labels))
         account = replace(self._account, whole=replace(self.ledger, recipe=recipe))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -110,13 +110,14 @@ class FineAxis:
         """The steps within ``reach`` of those that are ``live``."""
         steps = self.steps[live]
         breaks = np.flatnonzero(np.diff(steps) > 2 * reach)
-        starts = np.maximum(steps[np.r_[0, breaks + 1]] - reach, 0)
-        sizes = np.minimum(steps[np.r_[breaks, -1]] + reach, self.last_step) + 1 - starts
+        firsts, lasts = steps[np.r_[0, breaks + 1]] - reach, steps[np.r_[breaks, -1]] + reach
+        starts = firsts.clip(min=0)
+        sizes = lasts.clip(max=self.last_step) + 1 - starts
         return np.asarray(
             np.repeat(starts + sizes - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
         )
 
-    def between(self, low: float, high: float) -> "FineAxis":
+    def between(self, low: float, high: float) -> FineAxis:
         """An axis of about as many nodes, for a parameter that cannot leave this range."""
         support = max(low, self.support[0]), min(high, self.support[1])
         ends = np.clip([low, high], *self.knots[[0, -1]])
@@ -184,7 +185,7 @@ class FineAxis:
         return Grid.from_table(points, np.exp(heights - heights.max()))
 
 
-Axis: TypeAlias = ListedAxis | FineAxis
+type Axis = ListedAxis | FineAxis
 
 
 def axis_of(name: str, prior: Any, least_nodes: int) -> Axis:

@@ -32,7 +32,7 @@ class Likelihood:
         table, count = np.zeros([len(axis) for axis in axes]), len(self.rows.counts)
         tile = _tile(table.shape, BLOCK_CELLS // max(min(count, _ROWS_AT_ONCE), 1))
         step = BLOCK_CELLS // math.prod(tile)
-        for cells in product(*map(_slices, table.shape, tile)):
+        for cells in product(*map(_slices, table.shape, tile, strict=True)):
             values = np.ix_(*(axis[part] for axis, part in zip(axes, cells, strict=True)))
             parameters = {name: v[..., None] for name, v in zip(self.names, values, strict=True)}
             for rows in _slices(count, step):

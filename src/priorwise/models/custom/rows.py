@@ -85,7 +85,7 @@ def _column(name: str, values: Any) -> Array:
             column = column.astype(str if is_text else float)
     except InputError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         column = np.empty((0, 0))
     if column.ndim > 1 or column.dtype.kind not in "biufU" or np.ma.is_masked(values):
         raise InputError(

@@ -181,7 +181,7 @@ def _error(table: Table, positions: list[int]) -> float:
     for position in positions:
         axis = replace(table.fine_axes[position], stride=2)
         rough = rough.changed(position, axis, axis.used)
-    moves = map(_distance, table.marginals, rough.marginals)
+    moves = map(_distance, table.marginals, rough.marginals, strict=True)
     error = np.max([abs(table.log_evidence - rough.log_evidence), *moves])
     return float(error) if error < math.inf else math.inf
 

@@ -51,7 +51,7 @@ class Rows(NamedTuple):
     u: Array
     weights: Array
 
-    def scaled(self, factors: Array) -> "Rows":
+    def scaled(self, factors: Array) -> Rows:
         """With each row's weights multiplied, and all scaled to sum to 1."""
         weights = self.weights * factors[:, None]
         return self._replace(weights=weights / weights.sum())

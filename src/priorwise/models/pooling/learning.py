@@ -1,7 +1,7 @@
 """`learn_prior`, and the models that it returns."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +21,6 @@ from priorwise.numerics.arrays import Array, Real, last_axis, quiet
 from priorwise.numerics.batch import brief
 from priorwise.numerics.checks import COUNT, common_shape, numbers, require
 from priorwise.numerics.lists import log_sum_exp
-
-M = TypeVar("M", bound=OneParameterModel)
 
 
 @dataclass(frozen=True)
@@ -171,7 +169,7 @@ _KINDS: dict[str, tuple[type[Population], type[Hierarchical]]] = {
 
 
 @quiet
-def learn_prior(model: M, method: str, weights: ArrayLike | None) -> M:
+def learn_prior[M: OneParameterModel](model: M, method: str, weights: ArrayLike | None) -> M:
     """The model's groups under the conjugate prior that they teach, in place of its own.
 
     >>> rates = BinomialModel().update(successes=[1, 30, 9, 55], trials=[1, 100, 90, 110])

@@ -142,7 +142,8 @@ class SuccessRates(Rates):
         return Beta._of(a=(1 + odds) / s**2, b=(1 + 1 / odds) / s**2)
 
     def log_hyperprior(self, u: Array, s: Array) -> Real:
-        return -s - np.log(np.cosh((u + np.log(self.odds)) / 2))
+        log_odds = u + np.log(self.odds)
+        return -s - np.log(np.cosh(log_odds / 2))
 
     def _pairs(self, u: Real, s: Real) -> Iterator[tuple[Real, Array, Array]]:
         """Each shape of the prior, with the counts that join it and their signed weights."""

@@ -56,7 +56,7 @@ def certainty(title: str, chances: Array, axis: str, noun: str) -> Figure:
     chart = chart.encode(
         x=alt.X("x:Q", title=axis, **theme.number_axis(0, 1)),
         x2="end:Q",
-        y=alt.Y("y:Q", title=noun, **theme.number_axis(0, max(counts.max(), 1), whole=True)),
+        y=alt.Y("y:Q", title=noun, **theme.number_axis(0, int(counts.max(initial=1)), whole=True)),
         y2="base:Q",
     )
     return Figure(title, "", chart.properties(height=theme.HEIGHT * 3 // 4))

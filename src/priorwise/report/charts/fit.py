@@ -30,7 +30,7 @@ class Observations(NamedTuple):
     size: Array
     weight: Array
 
-    def where(self, kept: Array) -> "Observations":
+    def where(self, kept: Array) -> Observations:
         return Observations(*(column[kept] for column in self))
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_CAUSES = 12
 
 
-def tell(result: "Classification", room: Room) -> Story:
+def tell(result: Classification, room: Room) -> Story:
     shown = Excerpt.of(result.table, result.keys, room)
     causes = sorted(result.shares, key=lambda cause: -result.shares[cause])[:_MOST_CAUSES]
     chances = [shown.chances(f"p_{cause}") for cause in result.shares if cause in causes]
@@ -32,7 +32,7 @@ def tell(result: "Classification", room: Room) -> Story:
     return Story(*_verdict(result), [grid], basis=_basis(result))
 
 
-def _verdict(result: "Classification") -> tuple[str, list[str]]:
+def _verdict(result: Classification) -> tuple[str, list[str]]:
     table = result.table
     if table.is_empty():
         return "There are no new rows to classify.", []
@@ -43,7 +43,7 @@ def _verdict(result: "Classification") -> tuple[str, list[str]]:
     return f"The best action is {actions}.", [f"The expected loss is {loss} a row."]
 
 
-def _basis(result: "Classification") -> dict[str, str]:
+def _basis(result: Classification) -> dict[str, str]:
     kinds = {"multivariate normal": result.numeric_features, "categorical": result.label_features}
     models = [f"{kind} for {joined([*map(label, of)])}" for kind, of in kinds.items() if of]
     method = "integrated out" if result.method == "bayes" else "plugged in (MAP)"

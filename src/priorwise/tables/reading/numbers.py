@@ -88,9 +88,7 @@ class NumberReader:
     words: bool = False
 
     @classmethod
-    def of(
-        cls, source: Source, column: str, reading: Reading, words: bool = False
-    ) -> "NumberReader":
+    def of(cls, source: Source, column: str, reading: Reading, words: bool = False) -> NumberReader:
         place = f"Column {shown(column)} of {source.name}"
         usual = source.decimal or reading.usual_decimal
         return cls(place, reading.decimal, usual, words)

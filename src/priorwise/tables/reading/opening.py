@@ -65,6 +65,6 @@ def _read_parquet(stream: BinaryIO, name: str) -> Source:
         file = stream.read() if streams.is_copy(stream) else Path(stream.name).resolve()
         rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         cells = rows.select(pl.len()).collect().item() * len(rows.collect_schema())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         raise InputError(f"{name} is a damaged or incomplete Parquet file.") from None
     return read_lazy(rows, name, first_row=1, check_totals=cells <= source.SMALL_CELLS)

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import narwhals as nw
 import polars as pl
@@ -11,8 +11,8 @@ import polars as pl
 from priorwise.errors import InputError
 from priorwise.tables.wording import shown
 
-Frame: TypeAlias = "nw.DataFrame[Any] | nw.LazyFrame[Any]"
-Wanted: TypeAlias = Mapping[str, type[pl.DataType] | None]
+type Frame = "nw.DataFrame[Any] | nw.LazyFrame[Any]"
+type Wanted = Mapping[str, type[pl.DataType] | None]
 
 ROW = "__priorwise_row__"
 PIECE_BYTES = 16 << 20
@@ -52,13 +52,13 @@ class Reading:
             try:
                 codecs.lookup(encoding)
                 "".encode(encoding)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise InputError(
                     f"--encoding {shown(encoding)} is not a text encoding. "
                     "Common ones are utf-8, utf-16 and windows-1252."
                 ) from None
 
-    def as_habits(self) -> "Reading":
+    def as_habits(self) -> Reading:
         """The options for another file from the same user."""
         return Reading(
             sheet=self.sheet,
@@ -90,7 +90,7 @@ class Source:
     short_pieces: Callable[[Wanted], Iterator[Frame]] | None = None
     """The same rows, for a reader that may stop after the first few thousand."""
 
-    def noting(self, note: str) -> "Source":
+    def noting(self, note: str) -> Source:
         return replace(self, notes=(*self.notes, note))
 
 

@@ -25,8 +25,8 @@ class Subject(Protocol):
     def fit(self) -> Fit: ...
     @property
     def notes(self) -> tuple[str, ...]: ...
-    def regrouped(self, by: Sequence[str]) -> "Subject": ...
-    def allowing(self, labels: Sequence[str]) -> "Subject": ...
+    def regrouped(self, by: Sequence[str]) -> Subject: ...
+    def allowing(self, labels: Sequence[str]) -> Subject: ...
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Answers:
     def notes(self) -> tuple[str, ...]:
         return tuple(f"No answer for {gap}" for gap in self.gaps)
 
-    def required(self) -> "Answers":
+    def required(self) -> Answers:
         if not len(self.members):
             raise NoAnswerError(" ".join(self.notes) or "There are no rows of data.")
         return self

@@ -26,7 +26,7 @@ class Experiments:
     lengths: Any
 
     @classmethod
-    def of(cls, study: Subject, arm: str | None, by: str | Sequence[str] | None) -> "Experiments":
+    def of(cls, study: Subject, arm: str | None, by: str | Sequence[str] | None) -> Experiments:
         """The other group columns tell the experiments apart, unless ``by`` does."""
         grouped = study.ledger.recipe.columns.by
         if arm is None and len(grouped) != 1:
