@@ -264,3 +264,42 @@ def test_members_with_no_answer_are_marked():
     with pytest.raises(pw.NoAnswerError, match="never end") as caught:
         pw.evsi(model, pw.SquareLoss(), [[1], [2]])
     assert caught.value.where.tolist() == [False, True]
+
+
+def test_a_narrow_component_keeps_its_worth():
+    prior = pw.Mixture([pw.Normal(0, 1), pw.Normal(2, 0.001)], [0.9, 0.1])
+    # So many values leave a variance of about 1/n, of the 0.9 + 0.9·0.1·2² that there is.
+    worth = pw.evsi(pw.NormalModel(prior, sigma=1), pw.SquareLoss(), [3e5, 1e6, 1e7])
+    assert worth == pytest.approx(1.26, abs=2e-5)
+
+
+def test_a_sharp_step_is_found_wherever_it_falls():
+    sizes = np.r_[132_904, 500_000, np.geomspace(1e5, 1e7, 40).astype(int)]
+
+    def worth(n):
+        k = np.arange(int(0.9 * n) - 8000, int(0.9 * n) + 8000)
+        below = special.betainc(k + 1, n - k + 1, 0.9)
+        return 0.3 - np.minimum(below, 3 * (1 - below)).sum() / (n + 1)
+
+    found = pw.evsi(pw.BinomialModel(), pw.ThresholdLoss(0.9, miss=3), sizes)
+    assert found == pytest.approx([*map(worth, sizes)], rel=1e-8)
+
+
+@pytest.mark.parametrize("n", [1, 6, 11, 40])
+def test_a_steep_linex_loss(n):
+    rates, c = np.array([0.2, 1, 50]), 30.0
+    logs = stats.poisson.logpmf(np.arange(4000)[:, None], n * rates) - np.log(3)
+
+    def least(logs):
+        logs = special.log_softmax(logs, axis=-1)
+        return special.logsumexp(logs - c * rates, axis=-1) + c * np.exp(logs) @ rates
+
+    worth = least(np.zeros(3)) - np.exp(logs).sum(axis=1) @ least(logs)
+    found = pw.evsi(pw.PoissonModel(pw.Discrete(rates)), pw.LinexLoss(c), n)
+    assert found == pytest.approx(worth, rel=1e-8)
+
+
+def test_a_loss_too_steep_to_compute_is_refused_for_its_own_members():
+    with pytest.raises(pw.NoAnswerError, match="index 2:") as caught:
+        pw.decide(pw.Beta([3, 5, 0.02], [4, 6, 30]), pw.LinexLoss([1, 1, -1e6]))
+    assert caught.value.where.tolist() == [False, False, True]

@@ -301,3 +301,10 @@ def test_a_window_on_two_close_and_heavy_humps():
 )
 def test_a_custom_loss_on_no_beliefs(belief):
     assert pw.decide(belief, pw.CustomLoss(lambda a, x: abs(a - x))).action.shape == (0,)
+
+
+def test_a_steep_linex_loss_heeds_a_value_too_unlikely_for_a_float():
+    belief = pw.PoissonModel(pw.Discrete([1, 50])).update(events=500, exposure=10).posterior
+    log_odds = 490 - 500 * np.log(50)  # about −1466, against a power of 49·40
+    found = pw.decide(belief, pw.LinexLoss(40))
+    assert found.expected_loss == pytest.approx(log_odds + 49 * 40, rel=1e-10)

@@ -36,6 +36,7 @@ from priorwise.numerics.lists import (
 from priorwise.numerics.special import LEAST_PLAIN_EXCESS, divergence
 
 MAX_LANDMARKS = 256
+HUGE_POWER = 600
 ROUNDING = 1e-15  # values this close, in relative terms, are one value
 
 
@@ -167,14 +168,18 @@ class Atoms(CostlyMoments, Massed):
 
     def _cumulant(self, t: Real) -> Real:
         power = _gaps(self._numbers, self.mean()) * last_axis(t)
-        excess = weighted_sum(self.p, growth := np.expm1(power) - power)
+        growth, rare = np.expm1(power) - power, 0.0
+        if any_of(huge := power > HUGE_POWER):  # which may outweigh a probability that underflows
+            rare = np.where(huge, np.exp(power + self._log_masses()), 0.0).sum(axis=-1)
+            growth[huge] = 0
+        excess = weighted_sum(self.p, growth) + rare
         if any_of(excess < LEAST_PLAIN_EXCESS):
             small = abs(power) < 0.1
             growth[small] = divergence(np.expm1(power[small]), power[small])
-            excess = weighted_sum(self.p, growth)
+            excess = weighted_sum(self.p, growth) + rare
         if all_of(excess < 1):
             return np.log1p(excess)
-        return where(excess < 1, np.log1p(excess), log_sum_exp(power + np.log(self.p)))
+        return where(excess < 1, np.log1p(excess), log_sum_exp(power + self._log_masses()))
 
     def _mass_outside(self, centre: Any, radius: Real) -> Real:
         values, below, above = self._ladder()

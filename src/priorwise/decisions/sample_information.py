@@ -15,7 +15,7 @@ from priorwise.decisions.choice import ChoiceLoss
 from priorwise.decisions.comparing import side_of
 from priorwise.decisions.contest import contest
 from priorwise.decisions.custom import CustomLoss
-from priorwise.decisions.deciding import decide, expected_loss
+from priorwise.decisions.deciding import Decision, decide, expected_loss
 from priorwise.decisions.linear import LinearLoss
 from priorwise.decisions.linex import LinexLoss
 from priorwise.decisions.loss import Loss
@@ -23,11 +23,11 @@ from priorwise.decisions.perfect_information import avoidable_loss, evpi
 from priorwise.decisions.regret import Regret
 from priorwise.decisions.square import SquareLoss
 from priorwise.decisions.zero_one import ZeroOneLoss
-from priorwise.errors import InputError, PriorwiseError
+from priorwise.errors import InputError, NoAnswerError, PriorwiseError
 from priorwise.models import BinomialModel, CategoricalModel
 from priorwise.models.outlooks import Outlook
 from priorwise.models.preposterior import checked_size, outlook
-from priorwise.numerics.arrays import Array, Real, plain, quiet, rows_of
+from priorwise.numerics.arrays import Array, Flags, Real, plain, power_of_two_above, quiet, rows_of
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.listed_maximum import listed_losses
@@ -37,6 +37,7 @@ ROWS_AT_ONCE = 512
 FULL_EFFORT_ARMS = 100  # more arms than this share the nodes that so many would have
 LEAST_ARM_NODES = 600
 MANY_COMPONENTS = 50
+STEEP_NATS = 10
 FEW_OUTCOMES, FEW_COSTLY_OUTCOMES = 200, 64  # which are sooner listed than summed adaptively
 
 
@@ -61,7 +62,7 @@ CHEAP_EFFORTS = (
 )
 COSTLY_EFFORTS = (
     Effort(tolerance=2e-4, nodes=800, bell_nodes=(28,), ripple=2e-3, is_final=False),
-    Effort(tolerance=1e-6, nodes=4800, bell_nodes=(56,), ripple=1e-5, is_final=True),
+    Effort(tolerance=1e-6, nodes=4800, bell_nodes=(), ripple=0.0, is_final=True),
 )
 
 
@@ -86,7 +87,7 @@ def evsi(
     return plain(question.worth(members, sizes)[0].reshape(shape))
 
 
-def question_of(model: Any, loss: Any, actions: Iterable[Any] | None) -> "Question":
+def question_of(model: Any, loss: Any, actions: Iterable[Any] | None) -> Question:
     """The decisions that more data could inform."""
     checked_size(model, 0)
     if isinstance(loss, Regret):
@@ -145,8 +146,9 @@ class ChoiceOfAction(Question):
         self.model = model.broadcast_to(self.evpi.shape)
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
-        follows = isinstance(loss, LinearLoss | ZeroOneLoss) and self.now.belief._one_hump
-        self.drifts = actions is None and (follows or isinstance(loss, SquareLoss | LinexLoss))
+        follows = isinstance(loss, LinearLoss | LinexLoss | SquareLoss | ZeroOneLoss)
+        self.drifts = follows and actions is None and self.now.belief._one_hump
+        self.steep = np.broadcast_to(_is_steep(self.now), self.evpi.shape).ravel()
         if type(loss) is SquareLoss and actions is None and self.evpi.size:
             members = self.members().ravel()
             with suppress(PriorwiseError):  # which matters only if some n above 0 is asked about
@@ -201,10 +203,24 @@ class ChoiceOfAction(Question):
     def _saving(self, posteriors: Any, members: Array) -> Array:
         loss = self.loss[members] if self.loss.batch_shape else self.loss
         action = np.ravel(self.now.action)[members]
+        if (steep := self.steep[members]).any():
+            # The same on average, and it does not hide in outcomes too rare to visit.
+            fall = np.ravel(self.now.expected_loss)[members] - loss.best(posteriors).expected_loss
+            return np.asarray(np.where(steep, fall, loss.excess(posteriors, action)))
         if self.now.actions is None:
             return np.asarray(loss.excess(posteriors, action))
         staying = expected_loss(posteriors, loss, action)
         return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
+
+
+def _is_steep(now: Decision) -> Flags:
+    """Whether the loss grows so fast that even the rarest outcomes add to its expectation."""
+    if not isinstance(now.loss, LinexLoss) or now.actions is not None:
+        return False
+    try:
+        return np.logical_not(now.belief.cumulant(-2 * now.loss.c) < STEEP_NATS)
+    except NoAnswerError:
+        return True
 
 
 def _is_large(belief: Univariate) -> bool:
@@ -217,7 +233,7 @@ def _summed(terms: Callable[[Array, Array], Array], edges: Array) -> Array:
     counts = (edges[:, -1] - edges[:, 0]).astype(np.intp)
     starts, total = np.cumulative_sum(counts, include_initial=True), np.zeros(len(counts))
     for first in range(0, starts[-1], 2**20):
-        place = np.arange(first, min(first + 2**20, starts[-1]))
+        place = np.arange(first, min(first + 2**20, int(starts[-1])))
         row = np.searchsorted(starts, place, side="right") - 1
         total += np.bincount(row, terms(edges[row, 0] + (place - starts[row]), row), len(counts))
     return total
@@ -263,10 +279,10 @@ class ChoiceOfArm(Question):
             return self._regret(future[own], edges[own], costs[rows], size)
 
         # Experiments with similar numbers of outcomes go together, so that few are padded.
-        octaves = np.ceil(np.log2(np.minimum(spans / size, 2 if future.smooth else np.inf)))
+        octaves = power_of_two_above(np.minimum(spans / size, 2 if future.smooth else np.inf))
         for octave in np.unique(octaves):
             rows = np.flatnonzero(octaves == octave)
-            values[rows] = blockwise(block, rows, cells=self.arms * size * 2**octave)
+            values[rows] = blockwise(block, rows, cells=self.arms * size * octave)
         return values, spans
 
     def _regret(self, future: Outlook, edges: Array, costs: Array, size: int) -> Array:

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from priorwise.numerics.arrays import Array, Real
-from priorwise.numerics.lists import count_true, pick
+from priorwise.numerics.lists import count_below, count_true, pick
 
 MAX_ROUNDS = 24
 MAX_BINS = 4000  # for each row
-SPLIT = 3
+SPLIT = 4  # even, or a step near the middle of a bin would look the same to both rules
+MOST_BINS_A_GAP = 6
 
 
 def lobatto(edges: Array, step: float) -> tuple[Array, Array]:
@@ -110,7 +111,11 @@ def bell_sum(
     found *= np.cosh(places) * (scale * (end - start) / (count - 1))
     total = found.sum(axis=1)
     doubt = abs(np.fft.rfft(found)[:, -2:]).sum(axis=1) + 100 * abs(found[:, [0, -1]]).sum(axis=1)
-    return np.where(doubt < relative * total, total, np.nan)
+    # Edges that crowd between two nodes mark a hump that neither sees.
+    passed = count_below(edges[:, None], nodes, inclusive=False)
+    resolved = np.diff(passed).max(axis=1) <= MOST_BINS_A_GAP
+    total[~(resolved & (doubt < relative * total))] = np.nan
+    return np.asarray(total)
 
 
 def thinned(knots: Array) -> Array:
