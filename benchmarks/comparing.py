@@ -102,7 +102,7 @@ def plans():
 
 
 def races():
-    for even, split, target in ((True, "evenly split", 1000), (False, "unevenly split", 400)):
+    for even, split, target in ((True, "evenly split", 1000), (False, "unevenly split", 1000)):
         for arms in (2, 4, 20):
             name = f"Compare {arms} Beta arms, 10,000 experiments, {split}"
             yield comparison(name, *experiments(arms, even), target=target)

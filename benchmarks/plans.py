@@ -17,10 +17,11 @@ from benchmarks.peers.rows import belief
 
 def rows_of_model(model, groups):
     """Ten listed rates leave no doubt after thousands of trials, so they get a few."""
-    rows = rows_for(model, groups)
-    if model != "listed prior":
-        return rows
-    return rows.with_columns(pl.col("y") % 2 + pl.col("size") % 2, size=3)
+    return few_trials(groups) if model == "listed prior" else rows_for(model, groups)
+
+
+def few_trials(groups):
+    return rows_for("binomial", groups).with_columns(pl.col("y") % 2 + pl.col("size") % 2, size=3)
 
 
 def arms_of_model(model, groups):
@@ -51,9 +52,13 @@ def contests(folder):
                 job = contest(name, rows, flags, keywords, peers.plan_square, model, cost)
                 job.target = PLAIN
                 yield job, True
-            elif question != "custom" or model in ("binomial", "listed prior"):
+            elif question != "custom":
                 job = contest(name, rows, flags, keywords, peers.plan, model, question, cost)
-                yield job, is_spelled and question != "custom"
+                yield job, is_spelled
+            elif model in ("binomial", "listed prior"):  # the peer can afford only small samples
+                cost = 200 * peers.price(few_trials(10), model, question)
+                job = contest(name, few_trials, flags, keywords, peers.plan, model, question, cost)
+                yield job, False
         arm, cost = {"arm": "arm"}, peers.price(rows(10), model, "absolute") / 10
         arms = partial(arms_of_model, model)
         yield (
@@ -71,4 +76,5 @@ def races():
     with tempfile.TemporaryDirectory() as name:
         for most in (1, max(library.SIZES)):
             for each, is_spelled in contests(Path(name)):
-                yield from each.races(most, Path(name) if is_spelled and most > 1 else None)
+                if most == 1 or "grid" not in each.name:  # which takes seconds for each group
+                    yield from each.races(most, Path(name) if is_spelled and most > 1 else None)

@@ -3,6 +3,7 @@
 import functools
 import logging
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -147,5 +148,6 @@ def races() -> Iterator[Race]:
     exposure = 10 ** rng.uniform(-1, 2, GROUPS)
     events = rng.poisson(exposure * rng.gamma(2, 0.5, GROUPS))
     yield hierarchical_race("Poisson", pw.PoissonModel().update(events=events, exposure=exposure))
-    yield from rats_races()
+    if find_spec("nutpie"):
+        yield from rats_races()
     yield stocking_race()

@@ -13,7 +13,7 @@ from scipy import special
 from benchmarks.peers import laws
 from benchmarks.peers.rows import MODELS, UNDER, belief, beside
 
-SIZES = np.geomspace(3, 50_000, 12)
+LARGEST = 50_000
 LEVELS = (np.arange(400) + 0.5) / 400
 EVEN = np.full(len(LEVELS), 1 / len(LEVELS))
 # The price of an observation, as a share of the loss that perfect information would save.
@@ -111,14 +111,15 @@ def price(rows, model, question):
     return float(f"{PRICE * typical:.0e}")
 
 
-def best_net(worth, cost):
+def best_net(worth, cost, most=np.inf):
+    """No data can be worth more than ``most``."""
     from scipy import optimize
 
     def lost(log_size):
         more = round(np.exp(log_size))
         return cost * more - worth(more)
 
-    logs = np.log(SIZES)
+    logs = np.linspace(np.log(3), np.log(np.clip(most / cost, 30, LARGEST)), 12)
     top = np.clip(np.argmin([lost(size) for size in logs]), 1, len(logs) - 2)
     bounds = logs[top - 1], logs[top + 1]
     return max(0, -optimize.minimize_scalar(lost, bounds=bounds, options={"xatol": 0.02}).fun)
@@ -131,7 +132,7 @@ def plan(rows, model, question, cost):
             return now - p @ risk(later, model, question)
 
         now = np.sum(risk(law, model, question))
-        return best_net(worth, float(cost))
+        return best_net(worth, float(cost), now)
 
     groups, law = belief(rows, model)
     return beside(groups, [net(one) for one in singly(law)])

@@ -79,7 +79,7 @@ def _nodes(low: Array, high: Array) -> Array:
     """On the log scale where a panel spans octaves, which straightens power laws."""
     ratio = high / low
     octaves = (ratio > 0) & (ratio < np.inf) & (abs(np.log(ratio)) > 1.5)
-    x = np.where(octaves, low * ratio**_SHARES, low + (high - low) * _SHARES)
+    x: Array = np.where(octaves, low * ratio**_SHARES, low + (high - low) * _SHARES)
     x[-1] = high
     return x
 
@@ -89,7 +89,7 @@ def _cut(low: Array, middle: Array, high: Array, rounds: int) -> Array:
     end = low + high
     near_zero = np.sign(end) * np.maximum(abs(end) * 0.5 ** min(2 + rounds**2, 200), SMALLEST)
     cut = np.where((low == 0) | (high == 0), near_zero, middle)
-    return np.asarray(np.where((low < 0) & (high > 0), 0.0, cut))
+    return np.where((low < 0) & (high > 0), 0.0, cut)
 
 
 def _panel_integrals(heights: Array, measures: Array) -> tuple[Array, Array]:
