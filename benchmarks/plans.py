@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from benchmarks import library, verbs
 from benchmarks.harness import PLAIN
 from benchmarks.interfaces import FLAGS, Contest, asked, rows_for
 from benchmarks.peers import plans as peers
 from benchmarks.peers.rows import belief
+
+# A grid takes seconds a group. More of the others would repeat, and the peer solves each anew.
+MOST_GROUPS = {"grid": 1, "hypotheses": 1, "listed": 100}
 
 
 def rows_of_model(model, groups):
@@ -21,7 +23,10 @@ def rows_of_model(model, groups):
 
 
 def few_trials(groups):
-    return rows_for("binomial", groups).with_columns(pl.col("y") % 2 + pl.col("size") % 2, size=3)
+    rows = rows_for("binomial", groups)
+    trials = rows["size"].to_numpy() % 13 + 1
+    rates = np.random.default_rng(9).uniform(0.1, 0.9, groups)[rows["group"].to_numpy()]
+    return rows.with_columns(y=np.random.default_rng(10).binomial(trials, rates), size=trials)
 
 
 def arms_of_model(model, groups):
@@ -76,5 +81,8 @@ def races():
     with tempfile.TemporaryDirectory() as name:
         for most in (1, max(library.SIZES)):
             for each, is_spelled in contests(Path(name)):
-                if most == 1 or "grid" not in each.name:  # which takes seconds for each group
-                    yield from each.races(most, Path(name) if is_spelled and most > 1 else None)
+                groups = next((n for word, n in MOST_GROUPS.items() if word in each.name), most)
+                if most == 1:
+                    yield from each.races(1)
+                elif groups > 1:
+                    yield from each.races(groups, Path(name) if is_spelled else None)

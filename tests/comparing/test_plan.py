@@ -120,3 +120,28 @@ def test_a_drifting_action_against_every_outcome(a, b):
     assert found.evsi == pytest.approx(worth(found.n), rel=1e-8)
     sizes = np.geomspace(30, 4000, 40).astype(int)
     assert found.net >= 0.999 * max(worth(n) - cost * n for n in sizes)
+
+
+@pytest.mark.parametrize("radius", [0.003, 0.03, 0.08, 0.5])
+def test_a_narrow_window_against_the_closed_form(radius):
+    n, costs = np.arange(1, 2_000_000), np.geomspace(1e-6, 1e-3, 12)
+    values = 2 * (special.ndtr(radius * np.sqrt(1 + n)) - special.ndtr(radius))
+    best = [max((values - cost * n).max(), 0) for cost in costs]
+    found = pw.plan(pw.NormalModel(pw.Normal(0, 1), sigma=1), pw.ZeroOneLoss(radius), cost=costs)
+    assert found.net == pytest.approx(best, rel=1e-3)
+
+
+def test_fine_steps_count_where_little_of_the_value_is_net():
+    a, b, at = 460, 6600, 0.07
+
+    def worth(n):
+        k = np.arange(int(0.035 * n), int(0.1 * n))
+        below = special.betainc(np.r_[a, a + k], np.r_[b, b + n - k], at)
+        risks = np.minimum(below, 5 * (1 - below))
+        return risks[0] - stats.betabinom.pmf(k, n, a, b) @ risks[1:]
+
+    sizes = np.arange(4000, 14_000, 13)
+    values = np.array([*map(worth, sizes)])
+    costs = (values / sizes).max() * np.linspace(0.7, 0.99, 12)
+    found = pw.plan(pw.BinomialModel(pw.Beta(a, b)), pw.ThresholdLoss(at, miss=5), cost=costs)
+    assert (found.net >= 0.999 * (values - costs[:, None] * sizes).max(axis=1)).all()

@@ -17,8 +17,8 @@ from priorwise.numerics.checks import Domain, common_shape, numbers, require_ans
 from priorwise.numerics.repeats import distinct
 
 SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
-STEPPED_SLACK = 9e-4  # the same on a staircase, where nothing is taken on trust
-STAIRCASE = 1000  # with more outcomes than this, the EVSI's steps are too small to matter
+STEPPED_SLACK = 7e-4  # the same on a staircase, where nothing is taken on trust
+STAIRCASE = 1600  # with more outcomes than this, the EVSI's steps are too small to matter
 SHORT_STAIRCASE = 50  # where each value is costly, or the best action does not jump
 WIDE = 2.5  # the ratio between the ends of a gap
 LEAST_MOVE = 0.015  # in log(n)
@@ -140,7 +140,9 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
     for _ in range(MAX_ROUNDS):
         net = value - price[whose] * n
         best = np.maximum.reduceat(net, np.flatnonzero(n == 0))[whose]
-        stepped = spans[:-1] <= staircase
+        # Steps shrink as the square of the outcomes, and matter more where little value is net.
+        net_share = 1.0 if question.costly else (best / (value + 1e-300)).clip(0.01, 1)[1:]
+        stepped = spans[:-1] ** 2 * net_share <= staircase**2
         slack = np.where(stepped & (not question.costly), STEPPED_SLACK, SLACK)
         # Nothing beyond this size can beat the best, even at the value of the gap's end.
         limit = (value[1:] - best[1:] * (1 + slack)) / price[whose[1:]]

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from priorwise.beliefs import Mixture, Univariate
 from priorwise.beliefs.continuous import Continuous
 from priorwise.decisions import arms as lineup
-from priorwise.decisions.choice import ChoiceLoss
 from priorwise.decisions.comparing import side_of
 from priorwise.decisions.contest import contest
 from priorwise.decisions.custom import CustomLoss
@@ -27,7 +26,16 @@ from priorwise.errors import InputError, NoAnswerError, PriorwiseError
 from priorwise.models import BinomialModel, CategoricalModel
 from priorwise.models.outlooks import Outlook
 from priorwise.models.preposterior import checked_size, outlook
-from priorwise.numerics.arrays import Array, Flags, Real, plain, power_of_two_above, quiet, rows_of
+from priorwise.numerics.arrays import (
+    Array,
+    Flags,
+    Real,
+    any_of,
+    plain,
+    power_of_two_above,
+    quiet,
+    rows_of,
+)
 from priorwise.numerics.blocks import blockwise
 from priorwise.numerics.checks import common_shape
 from priorwise.numerics.listed_maximum import listed_losses
@@ -146,9 +154,10 @@ class ChoiceOfAction(Question):
         self.model = model.broadcast_to(self.evpi.shape)
         self.loss = loss.broadcast_to(self.evpi.shape).reshape(-1) if loss.batch_shape else loss
         self.costly = isinstance(loss, CustomLoss) or _is_large(self.now.belief)
-        follows = isinstance(loss, LinearLoss | LinexLoss | SquareLoss | ZeroOneLoss)
-        self.drifts = follows and actions is None and self.now.belief._one_hump
-        self.steep = np.broadcast_to(_is_steep(self.now), self.evpi.shape).ravel()
+        self.by_fall = np.broadcast_to(_suits_a_fall(self.now), self.evpi.shape).ravel()
+        averages = isinstance(loss, SquareLoss | LinexLoss) and not self.by_fall.any()
+        follows = isinstance(loss, LinearLoss | LinexLoss | ZeroOneLoss)
+        self.drifts = actions is None and (averages or (follows and self.now.belief._one_hump))
         if type(loss) is SquareLoss and actions is None and self.evpi.size:
             members = self.members().ravel()
             with suppress(PriorwiseError):  # which matters only if some n above 0 is asked about
@@ -197,25 +206,35 @@ class ChoiceOfAction(Question):
 
     @property
     def _may_be_a_bell(self) -> bool:
-        is_free = self.now.actions is None and not isinstance(self.loss, ChoiceLoss)
-        return is_free and isinstance(self.now.belief, Continuous)
+        if self.now.actions is not None or not isinstance(self.now.belief, Continuous):
+            return False
+        # A saving under any other loss may turn or dip between two nodes.
+        return isinstance(self.loss, LinearLoss | LinexLoss | SquareLoss) or any_of(self.by_fall)
 
     def _saving(self, posteriors: Any, members: Array) -> Array:
         loss = self.loss[members] if self.loss.batch_shape else self.loss
         action = np.ravel(self.now.action)[members]
-        if (steep := self.steep[members]).any():
-            # The same on average, and it does not hide in outcomes too rare to visit.
+        if (by_fall := self.by_fall[members]).any():
             fall = np.ravel(self.now.expected_loss)[members] - loss.best(posteriors).expected_loss
-            return np.asarray(np.where(steep, fall, loss.excess(posteriors, action)))
+            rest = 0.0 if by_fall.all() else loss.excess(posteriors, action)
+            return np.asarray(np.where(by_fall, fall, rest))
         if self.now.actions is None:
             return np.asarray(loss.excess(posteriors, action))
         staying = expected_loss(posteriors, loss, action)
         return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
 
 
-def _is_steep(now: Decision) -> Flags:
-    """Whether the loss grows so fast that even the rarest outcomes add to its expectation."""
-    if not isinstance(now.loss, LinexLoss) or now.actions is not None:
+def _suits_a_fall(now: Decision) -> Flags:
+    """Whether to sum the fall in the least loss, which on average is what changing action saves.
+
+    A fall is smoother, and under a steep loss it does not hide in outcomes too rare to visit.
+    But it takes one belief's loss from another's, so the errors of two tables would not cancel.
+    """
+    if now.actions is not None:
+        return False
+    if isinstance(now.loss, LinearLoss | ZeroOneLoss | CustomLoss):
+        return isinstance(now.belief, Continuous) and not lineup.is_tabulated(now.belief)
+    if not isinstance(now.loss, LinexLoss):
         return False
     try:
         return np.logical_not(now.belief.cumulant(-2 * now.loss.c) < STEEP_NATS)
