@@ -132,7 +132,7 @@ def test_a_narrow_window_against_the_closed_form(radius):
 
 
 def test_fine_steps_count_where_little_of_the_value_is_net():
-    a, b, at = 460, 6600, 0.07
+    a, b, at = 500, 6600, 0.07
 
     def worth(n):
         k = np.arange(int(0.035 * n), int(0.1 * n))
@@ -140,8 +140,8 @@ def test_fine_steps_count_where_little_of_the_value_is_net():
         risks = np.minimum(below, 5 * (1 - below))
         return risks[0] - stats.betabinom.pmf(k, n, a, b) @ risks[1:]
 
-    sizes = np.arange(4000, 14_000, 13)
+    sizes = np.arange(4000, 16_000, 13)
     values = np.array([*map(worth, sizes)])
-    costs = (values / sizes).max() * np.linspace(0.7, 0.99, 12)
+    costs = (values / sizes).max() * np.linspace(0.9, 0.995, 12)
     found = pw.plan(pw.BinomialModel(pw.Beta(a, b)), pw.ThresholdLoss(at, miss=5), cost=costs)
     assert (found.net >= 0.999 * (values - costs[:, None] * sizes).max(axis=1)).all()

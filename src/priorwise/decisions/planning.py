@@ -18,7 +18,7 @@ from priorwise.numerics.repeats import distinct
 
 SLACK = 4e-4  # the share of the best net value that a search may leave unclaimed
 STEPPED_SLACK = 7e-4  # the same on a staircase, where nothing is taken on trust
-STAIRCASE = 1600  # with more outcomes than this, the EVSI's steps are too small to matter
+STAIRCASE = 1600  # with this many outcomes, the EVSI's steps are at most `SLACK` of it
 SHORT_STAIRCASE = 50  # where each value is costly, or the best action does not jump
 WIDE = 2.5  # the ratio between the ends of a gap
 LEAST_MOVE = 0.015  # in log(n)
@@ -136,13 +136,16 @@ def _best_sizes(question: Question, members: Array, price: Array) -> tuple[Array
     count, largest = len(members), largest_size(question.model)
     whose, n = np.repeat(np.arange(count), 2), np.tile([0, np.inf], count)
     value, spans = np.where(n > 0, question.evpi.ravel()[members][whose], 0), np.zeros(2 * count)
-    staircase = SHORT_STAIRCASE if question.costly or question.drifts else STAIRCASE
+    # The steps of a difference between two arms are half as high as those of one.
+    staircase = STAIRCASE / min(question.arms, 2) ** 0.5
+    staircase = SHORT_STAIRCASE if question.costly or question.drifts else staircase
     for _ in range(MAX_ROUNDS):
         net = value - price[whose] * n
         best = np.maximum.reduceat(net, np.flatnonzero(n == 0))[whose]
-        # Steps shrink as the square of the outcomes, and matter more where little value is net.
-        net_share = 1.0 if question.costly else (best / (value + 1e-300)).clip(0.01, 1)[1:]
-        stepped = spans[:-1] ** 2 * net_share <= staircase**2
+        # A step could lift a gap this far above its ends. Steps shrink as the outcomes' square.
+        step = value[1:] * SLACK * (staircase / spans[:-1]) ** 2
+        is_beaten = np.maximum(net[:-1], net[1:]) + step <= best[1:] * (1 + SLACK)
+        stepped = ~is_beaten | (spans[:-1] <= SHORT_STAIRCASE)
         slack = np.where(stepped & (not question.costly), STEPPED_SLACK, SLACK)
         # Nothing beyond this size can beat the best, even at the value of the gap's end.
         limit = (value[1:] - best[1:] * (1 + slack)) / price[whose[1:]]
