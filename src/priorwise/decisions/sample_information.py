@@ -31,6 +31,7 @@ from priorwise.numerics.arrays import (
     Flags,
     Real,
     any_of,
+    branch,
     plain,
     power_of_two_above,
     quiet,
@@ -176,7 +177,8 @@ class ChoiceOfAction(Question):
             possible = np.flatnonzero(p > 0)
             if possible.size:
                 whose = members[row][possible // future.branches]
-                p[possible] *= self._saving(posteriors[possible], whose)
+                by_fall, later = self.by_fall[whose], posteriors[possible]
+                p[possible] *= branch(by_fall, self._fall, self._saving, later, whose)
             return np.asarray(p.reshape(len(row), -1).sum(axis=1))
 
         def terms(outcome: Array, row: Array) -> Any:
@@ -211,17 +213,19 @@ class ChoiceOfAction(Question):
         # A saving under any other loss may turn or dip between two nodes.
         return isinstance(self.loss, LinearLoss | LinexLoss | SquareLoss) or any_of(self.by_fall)
 
-    def _saving(self, posteriors: Any, members: Array) -> Array:
-        loss = self.loss[members] if self.loss.batch_shape else self.loss
-        action = np.ravel(self.now.action)[members]
-        if (by_fall := self.by_fall[members]).any():
-            fall = np.ravel(self.now.expected_loss)[members] - loss.best(posteriors).expected_loss
-            rest = 0.0 if by_fall.all() else loss.excess(posteriors, action)
-            return np.asarray(np.where(by_fall, fall, rest))
+    def _loss_of(self, members: Array) -> Loss:
+        return self.loss[members] if self.loss.batch_shape else self.loss
+
+    def _fall(self, posteriors: Any, members: Array) -> Real:
+        later = self._loss_of(members).best(posteriors)
+        return np.ravel(self.now.expected_loss)[members] - later.expected_loss
+
+    def _saving(self, posteriors: Any, members: Array) -> Real:
+        loss, action = self._loss_of(members), np.ravel(self.now.action)[members]
         if self.now.actions is None:
-            return np.asarray(loss.excess(posteriors, action))
+            return loss.excess(posteriors, action)
         staying = expected_loss(posteriors, loss, action)
-        return np.asarray(staying - decide(posteriors, loss, self.now.actions).expected_loss)
+        return staying - decide(posteriors, loss, self.now.actions).expected_loss
 
 
 def _suits_a_fall(now: Decision) -> Flags:
